@@ -1,0 +1,3 @@
+from locans.cli import main
+
+main()

@@ -1,0 +1,36 @@
+"""What the subcommands print: results on standard output, progress on standard error."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import Console
+from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
+from rich.progress import Progress as Bars
+
+from locans.progress import Progress
+
+out = Console(markup=False, emoji=False, highlight=False)  # users' text stays text
+err = Console(markup=False, emoji=False, highlight=False, stderr=True)
+
+
+def print_json(value: dict[str, Any]) -> None:
+    print(json.dumps(value))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """A bar on a terminal, and a line for each stage in a log."""
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TimeElapsedColumn()
+    with Bars(
+        *columns, console=err, transient=True, redirect_stdout=False, disable=not err.is_terminal
+    ) as bars:
+        task = bars.add_task("", total=1)
+
+        def show(stage: str, fraction: float) -> None:
+            if not err.is_terminal and stage != bars.tasks[0].description:
+                err.print(stage)
+            bars.update(task, description=stage, completed=fraction)
+
+        yield show

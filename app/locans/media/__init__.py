@@ -1,0 +1,1 @@
+"""Videos, scripts and photos from files, and the cache."""

@@ -1,0 +1,98 @@
+"""The disk cache: bounded, shared between processes, and disposable, so a fault in it is only a miss."""
+
+import hashlib
+import logging
+import os
+import sqlite3
+import zlib
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import diskcache
+import numpy as np
+import platformdirs
+import safetensors.numpy
+
+from locans import limits
+
+LAYOUT = "v1"  # changes whenever an entry's meaning does
+CHECKSUM_BYTES = 4
+
+Key = tuple[Hashable, ...]
+"""Everything that a value depends on: the kind of value, the file's digest, the model, the settings."""
+
+log = logging.getLogger(__name__)
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("LOCANS_CACHE") or platformdirs.user_cache_dir("locans")).expanduser()
+
+
+class Cache:
+    """Bytes and arrays by key. The oldest entries make room for new ones, and all expire."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = (folder or cache_folder()) / LAYOUT
+        self._opened: diskcache.Cache | None = None
+
+    def __reduce__(self) -> tuple[type, tuple[Path]]:
+        return Cache, (self.folder.parent,)
+
+    def get(self, key: Key) -> bytes | None:
+        entry = None
+        with self._forgiving():
+            entry = self._store.get(_name(key))
+        if isinstance(entry, bytes) and entry[:CHECKSUM_BYTES] == _checksum(entry[CHECKSUM_BYTES:]):
+            return entry[CHECKSUM_BYTES:]
+        return None
+
+    def put(self, key: Key, value: bytes) -> None:
+        with self._forgiving():
+            self._store.set(_name(key), _checksum(value) + value, expire=limits.RETENTION.value * 3600)
+
+    def remember(self, key: Key, compute: Callable[[], bytes]) -> bytes:
+        value = self.get(key)
+        if value is None:
+            self.put(key, value := compute())
+        return value
+
+    def get_arrays(self, key: Key) -> dict[str, np.ndarray] | None:
+        value = self.get(key)
+        return None if value is None else safetensors.numpy.load(value)
+
+    def put_arrays(self, key: Key, **arrays: np.ndarray) -> None:
+        self.put(key, safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in arrays.items()}))
+
+    def sweep(self) -> None:
+        """Delete what has expired."""
+        with self._forgiving():
+            self._store.expire()
+
+    @property
+    def _store(self) -> diskcache.Cache:
+        if self._opened is None:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self._opened = diskcache.Cache(self.folder, size_limit=int(limits.CACHE_SIZE.value * 2**20))
+            self._opened.expire()
+        return self._opened
+
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        try:
+            yield
+        except (OSError, sqlite3.OperationalError, diskcache.Timeout) as error:
+            log.warning("Going on without the cache in %s: %s", self.folder, error)
+        except sqlite3.DatabaseError:
+            log.warning("The cache in %s was damaged, and starts again empty.", self.folder)
+            self._opened = None
+            for file in [*self.folder.glob("cache.db*"), *self.folder.rglob("*.val")]:
+                file.unlink(missing_ok=True)
+
+
+def _name(key: Key) -> str:
+    return hashlib.sha256(repr(key).encode()).hexdigest()
+
+
+def _checksum(value: bytes) -> bytes:
+    return zlib.crc32(value).to_bytes(CHECKSUM_BYTES)

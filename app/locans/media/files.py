@@ -1,0 +1,66 @@
+"""Users' files: that they exist, what identifies them, and their text."""
+
+import csv
+import hashlib
+import io
+import json
+from pathlib import Path
+from typing import Any
+
+import charset_normalizer
+
+from locans.errors import InputError
+
+DELIMITERS = ",;\t"
+
+
+def existing(path: str | Path) -> Path:
+    """The absolute path of a file that has something in it."""
+    path = Path(path).expanduser().absolute()
+    if path.is_dir():
+        raise InputError(f"{path.name} is a folder, not a file.")
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    if not path.stat().st_size:
+        raise InputError(f"{path.name} is empty.")
+    return path
+
+
+def digest(path: Path) -> str:
+    """Identifies a file by its content, whatever its name."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_text(path: str | Path) -> str:
+    path = existing(path)
+    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
+    if text is None:
+        raise InputError(f"{path.name} cannot be read as text: save it as UTF-8.")
+    return str(text)
+
+
+def read_json(path: str | Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise InputError(f"{Path(path).name}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
+
+
+def read_rows(path: str | Path) -> list[tuple[int, list[str]]]:
+    """A table's rows that are not blank, as (line number, trimmed cells)."""
+    text = read_text(path)
+    reader = csv.reader(
+        io.StringIO(text, newline=None), delimiter=_delimiter(text), skipinitialspace=True, strict=True
+    )
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
+    except csv.Error as error:
+        raise InputError(f"{Path(path).name}, line {reader.line_num}, is not valid CSV: {error}.") from None
+    return [(line, cells) for line, cells in rows if any(cells)]
+
+
+def _delimiter(text: str) -> str:
+    """The one that stands most often on a typical line."""
+    lines = [line for line in text[:65536].splitlines() if line.strip()] or [""]
+    return max(DELIMITERS, key=lambda mark: sorted(line.count(mark) for line in lines)[len(lines) // 2])

@@ -1,0 +1,83 @@
+"""Where the models run, and in what precision."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from locans.errors import InputError, LocansError
+from locans.models import int8
+
+PRECISIONS = ("int8", "bfloat16", "float16", "float32")
+
+
+@dataclass(frozen=True)
+class Runtime:
+    device: torch.device
+    precision: str
+
+    @classmethod
+    def choose(cls, device: str | None = None, precision: str | None = None) -> "Runtime":
+        """CUDA, else MPS, else the CPU, in the fastest precision that it has instructions for."""
+        present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+        device = device or next(kind for kind in present if present[kind])
+        kind = device.partition(":")[0]
+        if not present.get(kind):
+            names = " or ".join(name for name in present if present[name])
+            raise InputError(f"There is no device {device!r} on this machine: choose {names}.")
+        precision = precision or _fastest(kind)
+        if precision not in PRECISIONS:
+            raise InputError(f"The precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.")
+        if precision == "int8" and not (kind == "cpu" and int8.available()):
+            raise InputError("The int8 precision needs an x86 CPU with AVX2.")
+        return cls(torch.device(device), precision)
+
+    @property
+    def dtype(self) -> torch.dtype:
+        """Of activations, and of the weights that are not quantised."""
+        return torch.float32 if self.precision == "int8" else getattr(torch, self.precision)
+
+    def __str__(self) -> str:
+        return f"{self.device.type} {self.precision}"
+
+    def load(self, architecture: Any, folder: Path) -> Any:
+        """A transformers model from `folder`, frozen, in this runtime's dtype. `place` readies its parts."""
+        from transformers.utils import logging
+
+        verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+        logging.set_verbosity_error()  # the published configs draw warnings that no user can act on
+        logging.disable_progress_bar()
+        try:
+            model = architecture.from_pretrained(folder, dtype=self.dtype, use_safetensors=True)
+        except Exception as error:  # transformers and safetensors raise many kinds
+            cause = str(error).partition("\n")[0].rstrip(".")
+            raise LocansError(f"The model in {folder} cannot be loaded: {cause}.") from error
+        finally:
+            logging.set_verbosity(verbosity)
+            if bars:
+                logging.enable_progress_bar()
+        return model.eval().requires_grad_(False)
+
+    def place(self, module: Any) -> Any:
+        """Quantise `module` if the precision says so, and move it to the device."""
+        if self.precision == "int8":
+            int8.quantize(module)
+        return module.to(self.device)
+
+    def pixels(self, frames: np.ndarray, preprocessing: dict[str, Any]) -> torch.Tensor:
+        """(n, height, width, 3) uint8 to a model's input. Bytes cross to the device, and are scaled there."""
+        mean, std = (torch.tensor(preprocessing[k], device=self.device) for k in ("image_mean", "image_std"))
+        scaled = torch.from_numpy(frames).to(self.device) * preprocessing["rescale_factor"]
+        return ((scaled - mean) / std).permute(0, 3, 1, 2).to(self.dtype)
+
+
+def _fastest(kind: str) -> str:
+    if kind == "cuda":
+        return "bfloat16" if torch.cuda.is_bf16_supported(including_emulation=False) else "float16"
+    if kind == "mps":
+        return "float16"
+    if torch.cpu._is_amx_tile_supported():  # its bfloat16 tiles outrun int8 on vector units
+        return "bfloat16"
+    return "int8" if int8.available() else "float32"

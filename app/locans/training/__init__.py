@@ -1,0 +1,1 @@
+"""Features, training loops and evaluation."""

@@ -1,0 +1,1 @@
+"""The Gradio pages. Nothing outside this package imports gradio."""
