@@ -39,6 +39,10 @@ class Runtime:
         """Of activations, and of the weights that are not quantised."""
         return torch.float32 if self.precision == "int8" else getattr(torch, self.precision)
 
+    @property
+    def on_cpu(self) -> bool:
+        return self.device.type == "cpu"
+
     def __str__(self) -> str:
         return f"{self.device.type} {self.precision}"
 

@@ -30,7 +30,7 @@ class Siglip:
         self.scale, self.bias = float(model.logit_scale.exp()), float(model.logit_bias)
         self.width: int = model.config.vision_config.hidden_size
         self.size: tuple[int, int] = (model.config.vision_config.image_size,) * 2
-        self.batch = CPU_BATCH if self.runtime.device.type == "cpu" else GPU_BATCH
+        self.batch = CPU_BATCH if self.runtime.on_cpu else GPU_BATCH
         self._preprocessing = read_json(folder / "preprocessor_config.json")
         self._vision, self._text = (
             self.runtime.place(model.vision_model),

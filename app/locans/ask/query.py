@@ -1,0 +1,51 @@
+"""A question and its options, checked and tidied. This is all of a user's text that a model sees."""
+
+import re
+import string
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from locans import limits
+from locans.errors import InputError
+
+_MARKER = re.compile(r"\(?([a-z]|\d{1,2})(?:\)\s*|[.:]\s+)(?=\S)", re.IGNORECASE)
+_BULLET = re.compile(r"[-*•]\s+(?=\S)")
+
+
+@dataclass(frozen=True)
+class Query:
+    question: str
+    options: tuple[str, ...] = ()  # exactly as given
+
+    @classmethod
+    def of(cls, question: str, options: Sequence[str] | str | None = None) -> "Query":
+        """Options come as a list, or as text with one on each line. Blank ones are dropped."""
+        limits.QUESTION.check(len(question or ""), "The question")
+        if not any(character.isalnum() for character in question or ""):
+            raise InputError("The question is empty: type what you want to know about the video.")
+        given = options.splitlines() if isinstance(options, str) else options or ()
+        kept = tuple(option for option in given if tidy(option))
+        limits.OPTIONS.check(len(kept), "The number of options")
+        limits.QUESTION.check(max(map(len, kept), default=0), "An option")
+        if len(kept) == 1:
+            raise InputError("There is only one option: give two or more, one on each line, or none.")
+        return cls(tidy(question), kept)
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The options as the models read them, without the `A)`, `1.` or `-` of a list."""
+        texts = [tidy(option) for option in self.options]
+        markers = [marker for text in texts if (marker := _MARKER.match(text) or _BULLET.match(text))]
+        labels = {marker.group(1).lower() if marker.groups() else "-" for marker in markers}
+        count = len(texts)
+        lists = [set(string.ascii_lowercase[:count]), {str(i + 1) for i in range(count)}, {"-"}]
+        if len(markers) == count and labels in lists:  # "J. Smith" and "K. Jones" are no list
+            return tuple(text[marker.end() :] for text, marker in zip(texts, markers, strict=True))
+        return tuple(texts)
+
+
+def tidy(text: str) -> str:
+    """One line, without stray spaces, a byte-order mark or bytes that were not text."""
+    text = text.replace("\ufeff", "").encode(errors="replace").decode()
+    return " ".join(unicodedata.normalize("NFC", text).split())

@@ -1,0 +1,143 @@
+"""What asking gives. The page, the command line and the API only present these."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from locans import spans
+from locans.ask.query import Query
+from locans.spans import Proposal, Span
+
+DIGITS = 3  # of a second, in JSON
+
+
+@dataclass(frozen=True)
+class Level:
+    """The proposals over one window. The first window is the whole video; a long one is then zoomed into."""
+
+    window: Span
+    proposals: tuple[Proposal, ...]
+    scores: tuple[float, ...]  # sum to 1; they rank the proposals, and are not a confidence
+    times: tuple[float, ...]  # of the frames that were looked at
+    relevance: tuple[float, ...]  # of each of those frames to the question, from 0 to 1
+
+    @property
+    def winner(self) -> Proposal:
+        return self.proposals[self.scores.index(max(self.scores))]
+
+    def scored(self) -> list[dict[str, Any]]:
+        return [
+            {
+                **dict(zip(("start", "end"), _pair(p.span), strict=True)),
+                "score": round(score, 6),
+                "label": p.label,
+            }
+            for p, score in zip(self.proposals, self.scores, strict=True)
+        ]
+
+
+@dataclass(frozen=True)
+class Location:
+    levels: tuple[Level, ...]
+    span: Span  # the last level's winner, with its edges refined
+    found: bool = True  # false when nothing in the video matches, and the span is only a best guess
+    runners_up: tuple[Span, ...] = ()  # other places that match nearly as well
+
+
+@dataclass(frozen=True)
+class Answer:
+    """The answer from one span."""
+
+    text: str
+    span: Span
+    frames: tuple[float, ...] = ()  # times of the frames that the answerer saw
+    probabilities: tuple[float, ...] = ()  # one for each option
+    speech: str = ""  # what it read of the subtitles or transcript
+
+
+@dataclass(frozen=True)
+class Result:
+    query: Query
+    duration: float
+    engine: str
+    location: Location
+    reply: Answer
+    notes: tuple[str, ...] = ()  # sentences that the user should read
+    boundaries: tuple[Span, ...] = ()
+    right_answer: str = ""
+
+    @property
+    def answer(self) -> str:
+        return self.reply.text
+
+    @property
+    def span(self) -> Span:
+        return self.location.span
+
+    @property
+    def found(self) -> bool:
+        return self.location.found
+
+    @property
+    def iou(self) -> float | None:
+        return spans.iou(self.span, self.boundaries) if self.boundaries else None
+
+    @property
+    def iop(self) -> float | None:
+        return spans.iop(self.span, self.boundaries) if self.boundaries else None
+
+    @property
+    def right_option(self) -> int | None:
+        """The option that the right answer names, by its text or by its letter."""
+        wanted = _words(self.right_answer)
+        letters = [chr(ord("a") + i) for i in range(len(self.query.options))]
+        for names in (self.query.options, self.query.choices, letters):
+            if wanted and wanted in (known := [_words(name) for name in names]):
+                return known.index(wanted)
+        return None
+
+    @property
+    def correct(self) -> bool | None:
+        """Whether the right option was chosen, or a free answer holds the right answer's words."""
+        if self.query.options:
+            return None if self.right_option is None else self.answer == self.query.options[self.right_option]
+        wanted = set(_words(self.right_answer))
+        return (wanted - {"a", "an", "the"} or wanted) <= set(_words(self.answer)) if wanted else None
+
+    def against(self, boundaries: Iterable[Sequence[float]], right_answer: str = "") -> "Result":
+        """This result beside a human's boundaries, and their answer. No model runs."""
+        checked = tuple(spans.checked(pair, self.duration) for pair in boundaries)
+        return replace(self, boundaries=checked, right_answer=right_answer.strip())
+
+    def to_dict(self) -> dict[str, Any]:
+        levels = self.location.levels
+        return {
+            "question": self.query.question,
+            "answer": self.answer,
+            "found": self.found,
+            "span": _pair(self.span),
+            "duration": round(self.duration, DIGITS),
+            "engine": self.engine,
+            "proposals": levels[0].scored(),
+            "zoom": [{"window": _pair(level.window), "proposals": level.scored()} for level in levels[1:]],
+            "runners_up": [_pair(span) for span in self.location.runners_up],
+            "frames": _pair(self.reply.frames),
+            "options": [
+                {"text": text, "probability": round(probability, 6)}
+                for text, probability in zip(self.query.options, self.reply.probabilities, strict=False)
+            ],
+            "boundaries": [_pair(span) for span in self.boundaries],
+            "iou": None if self.iou is None else round(self.iou, 4),
+            "iop": None if self.iop is None else round(self.iop, 4),
+            "correct": self.correct,
+            "notes": list(self.notes),
+        }
+
+
+def _pair(times: Iterable[float]) -> list[float]:
+    return [round(time, DIGITS) for time in times]
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())

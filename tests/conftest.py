@@ -1,0 +1,91 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from scenes import write_video
+from serving import ROOT, running_app
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+PATIENCE = 180_000  # milliseconds; the page may be loading its models
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache_folder(tmp_path_factory):
+    """Tests never touch the user's own cache."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("LOCANS_CACHE", str(folder := tmp_path_factory.mktemp("cache")))
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """Benchmark data, which is not part of the project."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs the benchmark data in ../shared/data")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def scene(tmp_path_factory):
+    """20 s of blue, except from 12 s to 16 s, when it is red."""
+    return write_video(tmp_path_factory.mktemp("scene") / "scene.mp4")
+
+
+@pytest.fixture(scope="session")
+def pipeline():
+    from locans import Pipeline
+
+    return Pipeline.load()
+
+
+@pytest.fixture(scope="session")
+def server():
+    """The address of `python app.py`."""
+    with running_app() as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=PATIENCE)
+    names = ("chromium", "chromium-browser", "google-chrome")
+    with sync_playwright() as playwright:
+        own = shutil.which(playwright.chromium.executable_path)
+        path = os.environ.get("CHROMIUM") or next(filter(None, map(shutil.which, names)), own)
+        if not path:
+            (pytest.fail if os.environ.get("CI") else pytest.skip)("needs Chromium on PATH, or in $CHROMIUM")
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a new visitor's page. A script error, or a request to another host, fails the test."""
+    contexts, faults = [], []
+
+    def open_page(**options):
+        contexts.append(browser.new_context(**{"viewport": {"width": 1280, "height": 1400}, **options}))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(PATIENCE)
+        page.on("pageerror", lambda error: faults.append(str(error)))
+        page.route(
+            lambda url: url.startswith("http") and not url.startswith("http://127.0.0.1:"),
+            lambda route: (faults.append(route.request.url), route.abort()),
+        )
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert not faults
+
+
+@pytest.fixture
+def page(visit):
+    return visit()
