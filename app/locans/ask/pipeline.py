@@ -11,13 +11,21 @@ from locans.ask.query import Query
 from locans.ask.result import Answer, Result
 from locans.ask.settings import Settings
 from locans.ask.video import Video
+from locans.ask.wording import is_english
+from locans.errors import out_of_memory_explained
 from locans.media.cache import Cache
+from locans.media.script import subtitle_track
+from locans.media.sound import has_sound
 from locans.media.video import VideoFile
 from locans.progress import Progress, silent
 from locans.spans import Scales
 
 if TYPE_CHECKING:
     pass
+
+ENGLISH_ONLY = (
+    "The span is found in many languages, but the answerer knows English best: ask in English if you can."
+)
 
 Options = Sequence[str] | str | None
 
@@ -29,28 +37,42 @@ class Pipeline:
         self.engine = engine
         self.settings = settings or Settings()
         self.cache = cache or Cache()
+        self._whisper: Whisper | None = None
 
     @classmethod
     def load(cls, checkpoint: str | Path | None = None, settings: Settings | None = None) -> "Pipeline":
         """The pretrained models, or the paper's network from a folder, a hub id or a shipped name."""
-        from locans.models.device import Runtime
-
         settings = settings or Settings()
-        runtime = Runtime.choose(settings.device, settings.precision)
         if checkpoint:
             from locans.ask.trained import TrainedEngine
 
-            return cls(TrainedEngine.load(checkpoint, runtime), settings)
+            return cls(TrainedEngine.load(checkpoint, settings.runtime()), settings)
         from locans.ask.pretrained import PretrainedEngine
 
-        return cls(PretrainedEngine.load(settings, runtime), settings)
+        return cls(PretrainedEngine.load(settings), settings)
 
-    def open(self, path: str | Path | VideoFile, *, progress: Progress = silent) -> Video:
-        """Decode and encode what every question needs. What the cache already holds is not done again."""
+    def open(
+        self, path: str | Path | VideoFile, *, transcribe: bool = False, progress: Progress = silent
+    ) -> Video:
+        """Decode and encode what every question needs. What the cache already holds is not done again.
+
+        A subtitle track counts as evidence. Without one, `transcribe` listens to the speech.
+        """
         file = path if isinstance(path, VideoFile) else VideoFile.open(path)
-        video = Video(file, self.cache)
-        self.engine.prepare(video, progress)
+        lines = subtitle_track(file)
+        if transcribe and not lines and has_sound(file):
+            lines = self.listener().transcribe(file, self.cache, progress)
+        video = Video(file, self.cache, tuple(lines))
+        with out_of_memory_explained():
+            self.engine.prepare(video, progress)
         return video
+
+    def listener(self) -> "Whisper":
+        """The transcriber, loaded on first use."""
+        from locans.models.whisper import Whisper
+
+        self._whisper = self._whisper or Whisper(self.settings.transcriber, self.settings.runtime())
+        return self._whisper
 
     def ask(
         self,
@@ -75,18 +97,22 @@ class Pipeline:
     ) -> Iterator[Result]:
         """`ask` as it happens: first the span with an empty answer, then the answer as it grows."""
         query = Query.of(question, options)
-        location = self.engine.locate(video, query, scales, progress)
+        notes = video.file.notes + (() if is_english(query.question) else (ENGLISH_ONLY,))
+        with out_of_memory_explained():
+            location = self.engine.locate(video, query, scales, progress)
 
         def result(answer: Answer) -> Result:
-            return Result(query, video.duration, self.engine.name, location, answer, video.file.notes)
+            return Result(query, video.duration, self.engine.name, location, answer, notes)
 
         yield result(Answer("", location.span))
         progress("Answering", 0.0)
-        yield from map(result, self.engine.answer(video, query, location.span))
+        with out_of_memory_explained():
+            yield from map(result, self.engine.answer(video, query, location.span))
 
     def answer_from(
         self, video: Video, span: Sequence[float], question: str, options: Options = None
     ) -> Answer:
         """The answer from a span of your choice, without locating."""
         answers = self.engine.answer(video, Query.of(question, options), spans.checked(span, video.duration))
-        return deque(answers, maxlen=1)[0]
+        with out_of_memory_explained():
+            return deque(answers, maxlen=1)[0]

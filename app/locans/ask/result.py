@@ -26,15 +26,30 @@ class Level:
     def winner(self) -> Proposal:
         return self.proposals[self.scores.index(max(self.scores))]
 
-    def scored(self) -> list[dict[str, Any]]:
-        return [
+    def to_dict(self) -> dict[str, Any]:
+        scored = [
             {
-                **dict(zip(("start", "end"), _pair(p.span), strict=True)),
+                "start": _round(p.span.start),
+                "end": _round(p.span.end),
                 "score": round(score, 6),
                 "label": p.label,
             }
             for p, score in zip(self.proposals, self.scores, strict=True)
         ]
+        curve = [_rounded(point) for point in zip(self.times, self.relevance, strict=True)]
+        return {"window": _rounded(self.window), "proposals": scored, "relevance": curve}
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Level":
+        window, scored, curve = Span(*data["window"]), data["proposals"], data["relevance"]
+        scales = dict.fromkeys(round(window.length / (p["end"] - p["start"])) for p in scored)
+        return cls(
+            window,
+            tuple(spans.proposals(window, tuple(scales))),
+            tuple(p["score"] for p in scored),
+            tuple(time for time, _ in curve),
+            tuple(value for _, value in curve),
+        )
 
 
 @dataclass(frozen=True)
@@ -116,27 +131,47 @@ class Result:
             "question": self.query.question,
             "answer": self.answer,
             "found": self.found,
-            "span": _pair(self.span),
-            "duration": round(self.duration, DIGITS),
+            "span": _rounded(self.span),
+            "duration": _round(self.duration),
             "engine": self.engine,
-            "proposals": levels[0].scored(),
-            "zoom": [{"window": _pair(level.window), "proposals": level.scored()} for level in levels[1:]],
-            "runners_up": [_pair(span) for span in self.location.runners_up],
-            "frames": _pair(self.reply.frames),
+            **levels[0].to_dict(),
+            "zoom": [level.to_dict() for level in levels[1:]],
+            "runners_up": [_rounded(span) for span in self.location.runners_up],
+            "frames": _rounded(self.reply.frames),
+            "speech": self.reply.speech,
             "options": [
                 {"text": text, "probability": round(probability, 6)}
                 for text, probability in zip(self.query.options, self.reply.probabilities, strict=False)
             ],
-            "boundaries": [_pair(span) for span in self.boundaries],
+            "boundaries": [_rounded(span) for span in self.boundaries],
             "iou": None if self.iou is None else round(self.iou, 4),
             "iop": None if self.iop is None else round(self.iop, 4),
+            "right_answer": self.right_answer,
             "correct": self.correct,
             "notes": list(self.notes),
         }
 
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Result":
+        span, options = Span(*data["span"]), data["options"]
+        levels = tuple(Level.from_dict(level) for level in [data, *data["zoom"]])
+        chances = tuple(option["probability"] for option in options)
+        return cls(
+            Query.of(data["question"], [option["text"] for option in options]),
+            data["duration"],
+            data["engine"],
+            Location(levels, span, data["found"], tuple(Span(*pair) for pair in data["runners_up"])),
+            Answer(data["answer"], span, tuple(data["frames"]), chances, data["speech"]),
+            tuple(data["notes"]),
+        ).against(data["boundaries"], data["right_answer"])
 
-def _pair(times: Iterable[float]) -> list[float]:
-    return [round(time, DIGITS) for time in times]
+
+def _round(time: float) -> float:
+    return round(float(time), DIGITS)
+
+
+def _rounded(times: Iterable[float]) -> list[float]:
+    return [_round(time) for time in times]
 
 
 def _words(text: str) -> list[str]:

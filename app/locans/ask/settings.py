@@ -1,8 +1,12 @@
 """What a pipeline can be told when it is loaded."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from locans.errors import InputError
+
+if TYPE_CHECKING:
+    from locans.models.device import Runtime
 
 
 @dataclass(frozen=True)
@@ -20,3 +24,8 @@ class Settings:
     def __post_init__(self) -> None:
         if any(value is not None and value < 1 for value in (self.frames, self.frame_side)):
             raise InputError("The number of frames and their size must be at least 1.")
+
+    def runtime(self) -> "Runtime":
+        from locans.models.device import Runtime
+
+        return Runtime.choose(self.device, self.precision)

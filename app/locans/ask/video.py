@@ -13,6 +13,7 @@ from PIL import Image
 from locans.media.cache import Cache, Key
 from locans.media.video import VideoFile
 from locans.progress import Progress, silent
+from locans.spans import Span
 
 if TYPE_CHECKING:
     from locans.media.script import Line
@@ -45,6 +46,15 @@ class Video:
                 self.cache.put(self._key(kind, time), jpeg := buffer.getvalue())
             yield np.asarray(Image.open(io.BytesIO(jpeg)))
 
+    def strip(self, window: Span, count: int) -> Iterator[tuple[Span, np.ndarray]]:
+        """`count` equal parts of a window, each with a picture from near its middle."""
+        parts = window.split(count)
+        times = [self.file.snap([part.middle], part.length / 4)[0] for part in parts]
+        return zip(parts, self.pictures(times), strict=True)
+
+    def said(self, span: Span) -> list["Line"]:
+        return [line for line in self.lines if line.span and line.span.overlap(span)]
+
     def encoded(
         self,
         times: Sequence[float],
@@ -54,7 +64,7 @@ class Video:
         progress: Progress = silent,
         stage: str = "Watching the video",
     ) -> np.ndarray:
-        """`encode`'s output for the frame at each ascending time, computed once for each frame and `model`."""
+        """`encode`'s output for the frame at each ascending time, computed once for each `model`."""
         stored = {time: self.cache.get_arrays(self._key(model, time)) for time in times}
         values = {time: arrays["value"] for time, arrays in stored.items() if arrays}
         missing = [time for time in stored if time not in values]

@@ -1,10 +1,13 @@
 """The `locans` command. Each subcommand imports its heavy modules only when it runs."""
 
-import sys
-
 import typer
 
-from locans.errors import LocansError
+from locans.cli import train
+from locans.cli.ask import ask
+from locans.cli.evaluate import evaluate
+from locans.cli.features import features
+from locans.cli.serve import Site, serve
+from locans.cli.terminal import one_sentence
 
 app = typer.Typer(
     help="Answer a question about a video, and show where the answer came from.",
@@ -12,11 +15,23 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
+for command in (ask, serve, evaluate, features):
+    app.command()(command)
+app.add_typer(train.app, name="train")
 
 
 def main() -> None:
+    with one_sentence():
+        app(prog_name="locans")
+
+
+def site_from(arguments: list[str]) -> Site:
+    """What `locans serve` would launch with these arguments."""
+    sites: list[Site] = []
     try:
-        app()
-    except (LocansError, OSError) as error:
-        print(error, file=sys.stderr)
-        sys.exit(2)
+        with one_sentence():
+            app(["serve", *arguments], prog_name="locans", obj=sites.append)
+    except SystemExit:  # how typer always ends
+        if not sites:
+            raise
+    return sites[0]

@@ -1,6 +1,7 @@
 """What the subcommands print: results on standard output, progress on standard error."""
 
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -9,6 +10,7 @@ from rich.console import Console
 from rich.progress import BarColumn, TextColumn, TimeElapsedColumn
 from rich.progress import Progress as Bars
 
+from locans.errors import LocansError
 from locans.progress import Progress
 
 out = Console(markup=False, emoji=False, highlight=False)  # users' text stays text
@@ -34,3 +36,13 @@ def progress_bar() -> Iterator[Progress]:
             bars.update(task, description=stage, completed=fraction)
 
         yield show
+
+
+@contextmanager
+def one_sentence() -> Iterator[None]:
+    """End on bad input with its message and status 2, and no traceback."""
+    try:
+        yield
+    except (LocansError, OSError) as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)

@@ -145,17 +145,18 @@ def _decode(path: Path, index: FrameIndex, targets: np.ndarray) -> Iterator[av.V
     if (np.diff(targets) < 0).any():
         raise ValueError("times must ascend")
     done, frame = 0, None
+    tail = index.stamps[-1] - SLACK / index.tick  # a recording that was stopped may end in half a frame
     try:
         for frame in _decode_needed(path, index, targets) if len(targets) else ():
-            if frame.is_corrupt:
-                raise damaged(path.name, float(index.seconds(frame.pts or 0)))
             while done < len(targets) and (frame.pts or 0) >= targets[done]:
+                if frame.is_corrupt and targets[done] < tail:
+                    raise damaged(path.name, float(index.seconds(targets[done])))
                 done += 1
                 yield frame
             if done == len(targets):
                 return
     except av.FFmpegError:
-        if index.seconds(index.stamps[-1]) - index.seconds(targets[done]) > SLACK:
+        if targets[done] < tail:
             raise damaged(path.name, float(index.seconds(targets[done]))) from None
     for target in targets[done:]:  # the last packets of a file need not make frames
         if frame is None:
@@ -167,6 +168,8 @@ def _decode(path: Path, index: FrameIndex, targets: np.ndarray) -> Iterator[av.V
 
 def _decode_needed(path: Path, index: FrameIndex, targets: np.ndarray) -> Iterator[av.VideoFrame]:
     """Decode from the key frame before each target up to the target, and skip the rest of the file."""
+    # The first frame can name its encoder, whose quirks the decoder must know for all the others.
+    targets = np.append(index.stamps[0], targets)
     runs: dict[int, set[int]] = {}
     for key, target in zip(index.key_before(targets).tolist(), targets.tolist(), strict=True):
         runs.setdefault(key, set()).add(target)

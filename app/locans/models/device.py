@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from locans.errors import InputError, LocansError
+from locans.errors import InputError, LocansError, out_of_memory_explained
 from locans.models import int8
 
 PRECISIONS = ("int8", "bfloat16", "float16", "float32")
@@ -68,7 +68,8 @@ class Runtime:
         """Quantise `module` if the precision says so, and move it to the device."""
         if self.precision == "int8":
             int8.quantize(module)
-        return module.to(self.device)
+        with out_of_memory_explained():
+            return module.to(self.device)
 
     def pixels(self, frames: np.ndarray, preprocessing: dict[str, Any]) -> torch.Tensor:
         """(n, height, width, 3) uint8 to a model's input. Bytes cross to the device, and are scaled there."""

@@ -1,0 +1,99 @@
+"""The default engine: the paper's scheme on pretrained models. SigLIP2 locates, and SmolVLM2 answers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from locans.ask import answering, background, wording
+from locans.ask.locate import locate
+from locans.ask.query import Query
+from locans.ask.result import Answer, Location
+from locans.ask.settings import Settings
+from locans.ask.video import Video
+from locans.ask.watching import Watcher
+from locans.media.video import sample_times
+from locans.models.siglip import Siglip
+from locans.models.smolvlm import SmolVlm
+from locans.progress import Progress
+from locans.spans import PAPER_SCALES, Scales, Span, clock
+
+CPU_FRAMES, CPU_SIDE = 3, 384  # what the answerer sees; more or larger frames gained little on a CPU
+GPU_FRAMES = 8  # at the model's own size
+MOST_SPEECH = 600  # characters that the answerer reads
+
+
+class PretrainedEngine:
+    name = "pretrained"
+
+    def __init__(self, locator: Siglip, answerer: SmolVlm, frames: int) -> None:
+        self.watcher, self.answerer, self.frames = Watcher(locator), answerer, frames
+
+    @classmethod
+    def load(cls, settings: Settings) -> "PretrainedEngine":
+        runtime = settings.runtime()
+        frames, side = (CPU_FRAMES, CPU_SIDE) if runtime.on_cpu else (GPU_FRAMES, None)
+        answerer = SmolVlm(settings.answerer, runtime, settings.frame_side or side)
+        return cls(Siglip(settings.locator, runtime), answerer, settings.frames or frames)
+
+    def prepare(self, video: Video, progress: Progress) -> None:
+        self.watcher.survey(video, progress)
+        self.watcher.read(background.SENTENCES, video.cache)
+        if video.lines:
+            self.watcher.heard(video)
+
+    def locate(self, video: Video, query: Query, scales: Scales | None, progress: Progress) -> Location:
+        words = wording.read(query.question)
+        return locate(
+            video,
+            words,
+            scales or PAPER_SCALES,
+            lambda closer: self.watcher.evidence(video, query, words, closer, progress),
+        )
+
+    def answer(self, video: Video, query: Query, span: Span) -> Iterator[Answer]:
+        words = wording.read(query.question)
+        times, embeddings = self._frames_in(video, span)
+        relevance = self.watcher.relevance(video, embeddings, query, words) * bool(
+            words.subject and not words.apart
+        )
+        chosen = times[answering.choose_frames(relevance, embeddings, self.frames)].tolist()
+        answer = Answer("", span, tuple(chosen), speech=self._speech_in(video, span, query))
+        if words.when and not query.options and not answer.speech:
+            yield Answer(
+                f"From {clock(span.start)} to {clock(span.end)}.", span
+            )  # a time is what was located
+            return
+        yield answer
+
+        frames = video.encoded(chosen, ("tokens", *self.answerer.key), self.answerer.see, GPU_FRAMES)
+        if not query.options:
+            for text in answering.write_answer(self.answerer, frames, query.question, answer.speech):
+                yield replace(answer, text=text)
+            return
+        texts = self.watcher.read([f"{query.question} {choice}" for choice in query.choices], video.cache)
+        pictured = np.array([self.watcher.logits(embeddings, text).mean() for text in texts])
+        chances = answering.weigh_options(
+            self.answerer, frames, query.question, answer.speech, query.choices, pictured
+        )
+        yield replace(answer, text=query.options[chances.argmax()], probabilities=tuple(chances.tolist()))
+
+    def _frames_in(self, video: Video, span: Span) -> tuple[np.ndarray, np.ndarray]:
+        """The survey's frames in the span, whose tokens other questions may share, or else enough new ones."""
+        times, embeddings = self.watcher.survey(video)
+        inside = (span.start <= times) & (times < span.end)
+        if inside.sum() >= self.frames:
+            return times[inside], embeddings[inside]
+        fresh = video.file.snap(sample_times(span, self.frames))
+        fresh = [time for time in fresh if time >= span.start] or [span.middle]
+        return np.array(fresh), self.watcher.look(video, fresh)
+
+    def _speech_in(self, video: Video, span: Span, query: Query) -> str:
+        """The span's lines in order. When there are too many, those that matter most."""
+        relevance = dict(zip(video.lines, self.watcher.hear(video, query), strict=True))
+        lines, kept, room = video.said(span), set(), MOST_SPEECH
+        for line in sorted(lines, key=lambda line: -relevance[line]):
+            if room > 0:
+                kept.add(line)
+                room -= len(line.text)
+        return " ".join(line.text[:MOST_SPEECH] for line in lines if line in kept)

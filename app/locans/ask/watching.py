@@ -1,0 +1,122 @@
+"""Which frames of a video are looked at, and how relevant each one is to a question."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+from PIL import Image
+
+from locans.ask import background
+from locans.ask.belief import Evidence
+from locans.ask.query import Query
+from locans.ask.video import Video
+from locans.ask.wording import Wording
+from locans.media.cache import Cache
+from locans.media.video import sample_times
+from locans.progress import Progress, silent
+
+if TYPE_CHECKING:
+    from locans.models.sentences import Sentences
+    from locans.models.siglip import Siglip
+
+# The survey takes DENSITY * seconds ** GROWTH frames: 24 of 35 s, 156 of ten minutes, 517 of an hour.
+DENSITY, GROWTH, FEWEST = 2.2, 2 / 3, 12
+GPU_DENSITY = 4  # times as many
+SNAP = 0.4  # of the gap between frames: how far one may move to land on a key frame
+STILL_RUN = 8  # frames; a CPU embeds at least one in so many, however still the picture is
+STILL_SIDE, STILL_LEVELS = 48, 6  # a still picture: no pixel of a copy this small changes by more
+
+GENERIC, GENERIC_SOFTNESS = 0.5, 2.0  # the share of a frame's match with everyday sentences that is taken off
+SPEECH_SCALE, SPEECH_ZERO = 30.0, 0.4  # from the cosine of a spoken line and the question, to logits
+LINES_LOOKED_AT = 3  # the best-matching lines get a frame of their own
+
+
+class Watcher:
+    def __init__(self, model: "Siglip") -> None:
+        self.model = model
+
+    def survey(self, video: Video, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
+        """The times and embeddings of the frames that every question starts from."""
+        on_cpu = self.model.runtime.on_cpu
+        count = round(max(FEWEST, DENSITY * video.duration**GROWTH) * (1 if on_cpu else GPU_DENSITY))
+        times = video.file.snap(sample_times(video.file.whole, count), SNAP * video.duration / count)
+        kind, batch = ("survey", count, *self.model.key), max(STILL_RUN, self.model.batch)
+        return np.array(times), video.encoded(times, kind, self._embed_changes, batch, progress)
+
+    def look(self, video: Video, times: Sequence[float], progress: Progress = silent) -> np.ndarray:
+        """The embeddings of further frames."""
+        kind, model = ("embedding", *self.model.key), self.model
+        return video.encoded(times, kind, model.embed_images, model.batch, progress, "Looking closer")
+
+    def read(self, texts: Sequence[str], cache: Cache) -> np.ndarray:
+        """The embeddings of sentences, each computed once."""
+        keys = {text: ("sentence", *self.model.key, text) for text in texts}
+        known = {text: arrays["value"] for text, key in keys.items() if (arrays := cache.get_arrays(key))}
+        for text in sorted(keys.keys() - known.keys()):  # one at a time, so no result depends on the batch
+            known[text] = self.model.embed_texts([text])[0]
+            cache.put_arrays(keys[text], value=known[text])
+        return np.stack([known[text] for text in texts])
+
+    def logits(self, embeddings: np.ndarray, texts: np.ndarray) -> np.ndarray:
+        """(frames, texts) as SigLIP2 scores them."""
+        return embeddings @ texts.T * self.model.scale + self.model.bias
+
+    def relevance(self, video: Video, embeddings: np.ndarray, query: Query, wording: Wording) -> np.ndarray:
+        """How much more each frame resembles the question than it resembles just any sentence."""
+        target = self.read(
+            [query.question, wording.subject or query.question][wording.apart :], video.cache
+        ).sum(0)
+        everyday = self.logits(embeddings, self.read(background.SENTENCES, video.cache))
+        generic = GENERIC_SOFTNESS * np.log(np.exp(everyday / GENERIC_SOFTNESS).mean(1))
+        return self.logits(embeddings, target / np.linalg.norm(target)) - GENERIC * generic
+
+    def evidence(
+        self, video: Video, query: Query, wording: Wording, closer: Sequence[float], progress: Progress
+    ) -> Evidence:
+        """The survey and the `closer` frames, each as relevant as its picture or what is said over it."""
+        times, embeddings = self.survey(video, progress)
+        spoken = self.hear(video, query)
+        best = [line for line in np.argsort(-spoken)[:LINES_LOOKED_AT] if spoken[line] > 0]
+        closer = [*closer, *(span.middle for line in best if (span := video.lines[line].span))]
+        if extra := sorted(set(video.file.snap(closer)) - set(times.tolist())):
+            times, order = np.unique(np.concatenate([times, extra]), return_index=True)
+            embeddings = np.concatenate([embeddings, self.look(video, extra, progress)])[order]
+        relevance = self.relevance(video, embeddings, query, wording)
+        for line, logit in zip(video.lines, spoken, strict=True):
+            if line.span:
+                during = slice(*np.searchsorted(times, line.span))
+                relevance[during] = np.logaddexp(relevance[during], logit)
+        return Evidence(times, relevance, embeddings, video.duration)
+
+    def hear(self, video: Video, query: Query) -> np.ndarray:
+        """Each spoken line's relevance, on the same scale as a picture's."""
+        if not video.lines:
+            return np.zeros(0)
+        cosines = self.heard(video) @ self.sentences.embed([query.question])[0]
+        return SPEECH_SCALE * (cosines - SPEECH_ZERO)
+
+    def heard(self, video: Video) -> np.ndarray:
+        texts = [line.text for line in video.lines]
+        if not (stored := video.cache.get_arrays(key := ("lines", *self.sentences.key, *texts))):
+            video.cache.put_arrays(key, **(stored := {"value": self.sentences.embed(texts)}))
+        return stored["value"]
+
+    @cached_property
+    def sentences(self) -> "Sentences":
+        """Loaded only for a video with words."""
+        from locans.models.sentences import Sentences
+
+        return Sentences()
+
+    def _embed_changes(self, pictures: list[np.ndarray]) -> np.ndarray:
+        """A picture that has not changed, as in slides or a screen recording, shares the last embedding."""
+        changed: list[np.ndarray] = []
+        rows, last = [], None
+        for picture in pictures:
+            small = np.asarray(Image.fromarray(picture).resize((STILL_SIDE,) * 2, Image.Resampling.BOX), int)
+            if last is None or abs(small - last).max() > STILL_LEVELS:
+                changed.append(picture)
+                last = small
+            rows.append(len(changed) - 1)
+        return self.model.embed_images(changed)[rows]

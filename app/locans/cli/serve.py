@@ -1,0 +1,53 @@
+"""`locans serve`, which is also `python app.py`."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Context, Option
+
+from locans.ask.settings import Settings
+from locans.cli import options as shared
+from locans.cli.terminal import one_sentence
+
+if TYPE_CHECKING:
+    import gradio as gr
+
+
+@dataclass(frozen=True)
+class Site:
+    """The page, built but not yet served."""
+
+    demo: "gr.Blocks"
+    host: str | None
+    port: int | None
+
+    def launch(self) -> None:
+        from locans.ui.server import launch
+
+        with one_sentence():
+            launch(self.demo, self.host, self.port)
+
+
+def serve(
+    context: Context,
+    host: Annotated[str | None, Option(help="By default 127.0.0.1, or every address on a Space.")] = None,
+    port: Annotated[int | None, Option(help="By default, the first free one from 7860.")] = None,
+    dataset: Annotated[Path | None, Option(help="Browse a NExT-QA, NExT-GQA or AssistQ folder.")] = None,
+    split: Annotated[str | None, Option(help="The data set's split.")] = None,
+    predictions: Annotated[
+        Path | None, Option(help="The folder that `locans evaluate` wrote for it.")
+    ] = None,
+    checkpoint: shared.Checkpoint = None,
+    locator: shared.Locator = Settings.locator,
+    answerer: shared.Answerer = Settings.answerer,
+    device: shared.Device = None,
+    precision: shared.Precision = None,
+    frames: shared.Frames = None,
+) -> None:
+    """Open the Ask and Guide pages."""
+    from locans.ui.page import build
+
+    settings = Settings(locator, answerer, device=device, precision=precision, frames=frames)
+    site = Site(build(settings, checkpoint, dataset, split, predictions), host, port)
+    (context.obj or Site.launch)(site)

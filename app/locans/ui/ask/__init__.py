@@ -1,0 +1,1 @@
+"""The Ask tab: a visitor’s state, the actions on it, and its views."""

@@ -1,0 +1,233 @@
+"""What the visitor can do. The quick actions only change a `Visit`; the slow ones yield as they go."""
+
+import json
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from locans import limits, spans
+from locans.ask.query import Query, tidy
+from locans.ask.result import Answer, Result
+from locans.ask.video import Video
+from locans.errors import InputError, LocansError
+from locans.media import transcode
+from locans.media.cache import Cache
+from locans.media.video import VideoFile
+from locans.spans import Span
+from locans.ui import uploads
+from locans.ui.ask import work
+from locans.ui.ask.visit import Case, Job, Screening, Visit
+from locans.ui.relay import Stage, relay
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Form:
+    """The tab's text boxes."""
+
+    question: str = ""
+    options: str = ""
+    boundary: str = ""
+    right_answer: str = ""
+
+    @classmethod
+    def of(cls, result: Result) -> "Form":
+        options = "\n".join(result.query.options)
+        return cls(result.query.question, options, typed(result.boundaries), result.right_answer)
+
+
+def typed(boundaries: tuple[Span, ...] | list[Span]) -> str:
+    return "; ".join(f"{round(max(0, span.start), 2):g}-{round(span.end, 2):g}" for span in boundaries)
+
+
+@contextmanager
+def reporting(visit: Visit) -> Iterator[None]:
+    """Show a failure on the page, as one sentence."""
+    try:
+        yield
+    except LocansError as error:
+        visit.error = str(error)
+    except FileNotFoundError:
+        visit.error = "The video has expired from the server: add it again."
+    except OSError as error:
+        visit.error = f"The server could not read or write a file: {error.strerror}."
+    except Exception as error:
+        log.exception("Unexpected failure")
+        visit.error = f"Something went wrong ({getattr(error, 'message', type(error).__name__)})."
+
+
+def open_video(visit: Visit, path: str | None, setup: work.Setup, cache: Cache) -> None:
+    """Replace the video, and start encoding it."""
+    if path and visit.screening and visit.screening.video.file.path == Path(path) and Path(path).exists():
+        return
+    visit.screening = None
+    visit.start(None)
+    if path:
+        file = VideoFile.open(path)
+        screening = Screening(Video(file, cache), path_if_playable(file))
+        screening.strip()
+        visit.screening = screening
+        visit.start(Job(screening, setup))
+
+
+def path_if_playable(file: VideoFile) -> Path | None:
+    return file.path if transcode.plays_in_browsers(file) else None
+
+
+def copy_for_browser(visit: Visit) -> Iterator[None]:
+    screening = visit.screening
+    if not screening or screening.playable or screening.copying:
+        return
+    file, folder = screening.video.file, uploads.uploads_folder()
+    try:
+        for step in relay(lambda progress: [transcode.playable(file, folder, progress)]):
+            if visit.screening is not screening:
+                return
+            if isinstance(step, Stage):
+                screening.copying = step
+                yield
+            else:
+                screening.playable = step
+    finally:
+        screening.copying = None
+
+
+def mark(visit: Visit, form: Form) -> None:
+    """Take in the boundary and the right answer. They are compared with results, and reach no model."""
+    visit.boundary_hint, visit.right_answer = "", tidy(form.right_answer)[: int(limits.QUESTION.value)]
+    if not (screening := visit.screening):
+        return
+    try:
+        limits.QUESTION.check(len(form.boundary), "The boundary")
+        found = spans.parse_spans(form.boundary)
+        screening.boundaries = tuple(spans.checked(span, screening.video.duration) for span in found)
+    except InputError as error:
+        screening.boundaries, visit.boundary_hint = (), str(error)
+    # While the next question is being typed, its labels are not the shown one's.
+    if (case := screening.case) and tidy(form.question) == case.result.query.question:
+        case.result = case.result.against(screening.boundaries, visit.right_answer)
+
+
+def ask(visit: Visit, form: Form, setup: work.Setup) -> None:
+    if not visit.screening:
+        raise InputError("Add a video first, or choose an example.")
+    query = Query.of(form.question, form.options)
+    visit.screening.show(None)
+    mark(visit, form)
+    visit.start(Job(visit.screening, setup, query))
+
+
+def adjust(visit: Visit, form: Form, event: dict[str, Any]) -> Form:
+    """A click or a drag in one of the views. Gives the text boxes as they should now read."""
+    if not (screening := visit.screening):
+        return form
+    case, boundaries = screening.case, list(screening.boundaries)
+    match event:
+        case {"action": "stop"}:
+            visit.start(None)
+        case {"action": "select", "start": start, "end": end}:
+            screening.selection = spans.checked((start, end), screening.video.duration)
+        case {"action": "zoom", "index": int(index)} if case and 0 <= index < len(
+            case.result.location.levels
+        ):
+            screening.zoom = index
+        case {"action": "tick", "index": int(index)}:
+            screening.cases[index].ticked ^= True
+        case {"action": "reopen", "index": int(index)}:
+            screening.show(screening.cases[index])
+            form = Form.of(screening.cases[index].result)
+        case {"action": "boundary", "start": start, "end": end}:
+            index = event.get("index", len(boundaries))
+            boundaries[index : index + 1] = [spans.checked((start, end), screening.video.duration)]
+            form = replace(form, boundary=typed(boundaries))
+        case {"action": "unmark", "index": int(index)}:
+            form = replace(form, boundary=typed(boundaries[:index] + boundaries[index + 1 :]))
+        case {"action": "begin" | "finish" as edge, "time": time}:
+            form = replace(form, boundary=typed(_move_edge(boundaries, edge, time, screening.video.duration)))
+        case {"action": "compare"} if case:
+            case.compared = screening.selection or screening.video.file.whole
+            _explore(visit, screening, case, [case.compared, screening.video.file.whole])
+        case {"action": "sweep"} if case and screening.level and case.result.query.options:
+            case.swept = True
+            _explore(visit, screening, case, [proposal.span for proposal in screening.level.proposals])
+    mark(visit, form)
+    return form
+
+
+def _move_edge(boundaries: list[Span], edge: str, time: float, duration: float) -> list[Span]:
+    """Move one edge of the last boundary to the playhead. Past its other edge, begin a new boundary."""
+    last = boundaries[-1] if boundaries else Span(math.inf, -math.inf)
+    if edge == "begin":
+        kept, span = (
+            (boundaries[:-1], (time, last.end)) if time < last.end else (boundaries, (time, duration))
+        )
+    else:
+        kept, span = (boundaries[:-1], (last.start, time)) if time > last.start else (boundaries, (0, time))
+    return [*kept, spans.checked(span, duration)]
+
+
+def _explore(visit: Visit, screening: Screening, case: Case, wanted: list[Span]) -> None:
+    if untried := tuple(span for span in dict.fromkeys(wanted) if span not in case.tried):
+        visit.start(Job(screening, case.setup, case=case, spans=untried))
+
+
+def run_job(visit: Visit) -> Iterator[None]:
+    """Do the visitor's waiting job, until it is done or another replaces it."""
+    job, visit.waiting = visit.waiting, None
+    if job is None:
+        return
+    screening, file, asked = job.screening, job.screening.video.file, None
+    steps: Iterator[Stage | Result | Answer]
+    if job.case:
+        steps = work.answer_from(job.setup, file, job.case.result.query, job.spans)
+    else:
+        steps = work.ask(job.setup, file, job.query) if job.query else work.prepare(job.setup, file)
+    try:
+        for step in steps:
+            if visit.job is not job:
+                return
+            if isinstance(step, Stage):
+                visit.stage = step
+            elif isinstance(step, Answer) and job.case:
+                job.case.tried[job.spans[len(set(job.spans) & set(job.case.tried))]] = step
+            elif isinstance(step, Result) and asked:
+                asked.result = replace(asked.result, reply=step.reply, notes=step.notes)
+            elif isinstance(step, Result):
+                screening.show(
+                    asked := Case(step.against(screening.boundaries, visit.right_answer), job.setup)
+                )
+            yield
+        asked = None
+    finally:
+        if asked in screening.cases:  # it was interrupted, and half an answer is no result
+            screening.cases.remove(asked)
+            if screening.case is asked:
+                screening.show(None)
+        if visit.job is job:
+            visit.start(None)
+
+
+def export(visit: Visit, kind: str, several: bool) -> Path:
+    """Write the shown result, or the ticked ones, as `png`, `svg`, `pdf` or `json`, or its span as `mp4`."""
+    screening = visit.screening
+    cases = (
+        [c for c in screening.cases if (c.ticked if several else c is screening.case)] if screening else []
+    )
+    if not (screening and cases and kind in ("png", "svg", "pdf", "json", "mp4")):
+        raise InputError("There is no result to download.")
+    path, results = uploads.new_file(f"locans.{kind}"), [case.result for case in cases]
+    if kind == "mp4":
+        transcode.cut(screening.video.file, results[0].span, path)
+    elif kind == "json":
+        content = [result.to_dict() for result in results] if several else results[0].to_dict()
+        path.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
+    else:
+        from locans.figures.cases import save_cases
+
+        save_cases([(screening.video, result) for result in results], path)
+    return path

@@ -1,0 +1,93 @@
+"""The tab's calls to the models. What goes in and out pickles, since on ZeroGPU they run in another process."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Lock, Thread
+
+from locans.ask.pipeline import Pipeline
+from locans.ask.query import Query
+from locans.ask.result import Answer, Result
+from locans.ask.settings import Settings
+from locans.ask.video import Video
+from locans.errors import LocansError
+from locans.media.video import VideoFile
+from locans.progress import Progress
+from locans.spans import Scales, Span
+from locans.ui.gpu import ZERO_GPU, on_gpu
+from locans.ui.relay import Stage, relay
+
+_pipelines: dict[tuple[Settings, str | None], Pipeline] = {}
+_loading = Lock()
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Which engine answers, and how."""
+
+    settings: Settings
+    checkpoint: str | None = None
+    transcribe: bool = False
+    scales: Scales | None = None
+
+    def pipeline(self, progress: Progress) -> Pipeline:
+        """Loaded once, and shared by all visitors."""
+        key = self.settings, self.checkpoint
+        if key not in _pipelines:
+            progress("Loading the models (the first time, this downloads about 3.5 GB)", 0.0)
+            with _loading:
+                if key not in _pipelines:
+                    _pipelines[key] = Pipeline.load(self.checkpoint, self.settings)
+        return _pipelines[key]
+
+    def open(self, file: VideoFile, progress: Progress) -> tuple[Pipeline, Video]:
+        pipeline = self.pipeline(progress)
+        return pipeline, pipeline.open(file, transcribe=self.transcribe, progress=progress)
+
+
+def warm(setups: Sequence[Setup]) -> None:
+    """Load the first engine while the page opens. ZeroGPU needs every model loaded before that."""
+
+    def load(setup: Setup) -> Pipeline:
+        return setup.pipeline(lambda stage, fraction: None)
+
+    def try_loading() -> None:
+        with suppress(LocansError):  # the first question tries again, and shows the reason
+            load(setups[0])
+
+    if ZERO_GPU:
+        for setup in setups:
+            load(setup).listener()
+    else:
+        Thread(target=try_loading, daemon=True).start()
+
+
+@on_gpu
+def prepare(setup: Setup, file: VideoFile) -> Iterator[Stage]:
+    def work(progress: Progress) -> list[Stage]:
+        setup.open(file, progress)
+        return []
+
+    yield from relay(work)
+
+
+@on_gpu
+def ask(setup: Setup, file: VideoFile, query: Query) -> Iterator[Stage | Result]:
+    def work(progress: Progress) -> Iterator[Result]:
+        pipeline, video = setup.open(file, progress)
+        return pipeline.stream(video, query.question, query.options, scales=setup.scales, progress=progress)
+
+    yield from relay(work)
+
+
+@on_gpu
+def answer_from(
+    setup: Setup, file: VideoFile, query: Query, spans: Sequence[Span]
+) -> Iterator[Stage | Answer]:
+    def work(progress: Progress) -> Iterator[Answer]:
+        pipeline, video = setup.open(file, progress)
+        for count, span in enumerate(spans):
+            progress(f"Answering from {span}", count / len(spans))
+            yield pipeline.answer_from(video, span, query.question, query.options)
+
+    yield from relay(work)

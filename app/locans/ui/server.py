@@ -1,0 +1,70 @@
+"""Serving the page, with defaults that are safe on the public internet."""
+
+import os
+import time
+from pathlib import Path
+from threading import Thread
+
+import gradio as gr
+from starlette.middleware import Middleware
+
+from locans import limits
+from locans.errors import LocansError
+from locans.media.cache import Cache
+from locans.ui import uploads
+from locans.ui.guard import RefuseFetchingRoutes
+
+SWEEP_SECONDS = 60
+VISITS = 500  # whose state is kept in memory; the longest idle is dropped
+STYLES = [Path(__file__).with_name("page.css"), Path(__file__).parent / "ask" / "ask.css"]
+
+# System fonts, because Gradio's themes would fetch theirs from another host.
+THEME = gr.themes.Base(
+    primary_hue="blue",
+    neutral_hue="slate",
+    radius_size="lg",
+    font=[gr.themes.Font(name) for name in ("system-ui", "sans-serif")],
+    font_mono=[gr.themes.Font(name) for name in ("ui-monospace", "monospace")],
+).set(
+    body_text_color_subdued="*neutral_500",
+    body_text_color_subdued_dark="*neutral_400",
+    button_primary_background_fill="*primary_600",
+    button_primary_background_fill_hover="*primary_700",
+    input_border_width="1px",
+)
+
+
+def launch(demo: gr.Blocks, host: str | None = None, port: int | None = None) -> None:
+    """Serve until interrupted."""
+    default_host = "0.0.0.0" if os.environ.get("SPACE_ID") else "127.0.0.1"
+    host = host or os.environ.get("GRADIO_SERVER_NAME") or default_host
+    Thread(target=_sweep_for_ever, daemon=True).start()
+    try:
+        demo.launch(
+            server_name=host,
+            server_port=port,
+            theme=THEME,
+            css_paths=STYLES,
+            max_file_size=int(limits.UPLOAD.value * 2**20),
+            state_session_capacity=VISITS,
+            app_kwargs={"middleware": [Middleware(RefuseFetchingRoutes)]},
+            footer_links=["api"],
+            run_history=False,
+            enable_monitoring=False,
+            ssr_mode=False,
+        )
+    except OSError as error:
+        if "port" not in str(error):
+            raise
+        place = f"port {port}" if port else "any usual port"
+        raise LocansError(
+            f"Cannot listen on {place} of {host}: it is busy, so choose one with --port."
+        ) from None
+
+
+def _sweep_for_ever() -> None:
+    cache = Cache()
+    while True:
+        uploads.sweep()
+        cache.sweep()
+        time.sleep(SWEEP_SECONDS)
