@@ -37,7 +37,7 @@ def read_nextqa(folder: str | Path, split: str | None = None) -> list[Record]:
     folder = Path(folder).expanduser()
     if not folder.is_dir():
         raise InputError(f"There is no folder {folder}.")
-    named = _files(folder)
+    named = files_by_name(folder)
     wanted = [split.lower()] if split else SPLITS
     split = next((name for name in wanted if f"{name}.csv" in named), None)
     if split is None:
@@ -52,14 +52,14 @@ def read_nextqa(folder: str | Path, split: str | None = None) -> list[Record]:
     if not records:
         raise InputError(f"{split}.csv has no questions.")
     boundaries = {k: v for path in named.get(f"gsub_{split}.json", []) for k, v in _read_boundaries(path)}
-    videos = _find_videos(named)
+    videos = find_videos(named)
     return [
         replace(record, boundaries=boundaries.get(record.id, ()), video=videos.get(record.video_id))
         for record in records.values()
     ]
 
 
-def _files(folder: Path) -> dict[str, list[Path]]:
+def files_by_name(folder: Path) -> dict[str, list[Path]]:
     """Files by lower-case name. Links are followed one level deep: videos are often kept elsewhere."""
     roots = [folder, *(child for child in folder.iterdir() if child.is_symlink() and child.is_dir())]
     named: dict[str, list[Path]] = {}
@@ -68,7 +68,7 @@ def _files(folder: Path) -> dict[str, list[Path]]:
     return named
 
 
-def _find_videos(named: dict[str, list[Path]]) -> dict[str, Path]:
+def find_videos(named: dict[str, list[Path]]) -> dict[str, Path]:
     """Videos by id, in any subfolder. The official map gives the ids of those with other names."""
     paths = [path for group in named.values() for path in group if path.suffix.lower() in VIDEO_SUFFIXES]
     videos = {path.stem: path for path in paths}

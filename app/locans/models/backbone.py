@@ -1,5 +1,6 @@
 """Frozen image backbones: any timm model, or SigLIP2."""
 
+import copy
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -9,7 +10,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from locans.errors import LocansError
+from locans.errors import InputError, LocansError
 from locans.media.files import read_json
 from locans.models import hub
 from locans.models.device import Runtime
@@ -20,6 +21,12 @@ CPU_BATCH, GPU_BATCH = 4, 64  # pictures
 class ImageEncoder(Protocol):
     width: int  # of a feature
     size: tuple[int, int]  # width and height of the pictures that it looks at
+    batch: int  # pictures that it takes at a time
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """Identifies it in the cache."""
+        ...
 
     def embed_images(self, images: Iterable[np.ndarray]) -> np.ndarray:
         """RGB uint8 pictures of any size to (n, width) float32 features."""
@@ -48,7 +55,7 @@ class TimmBackbone:
         if not (folder / "model.safetensors").is_file():  # timm would go on to look for a pickle
             raise LocansError(f"The model {name} has no model.safetensors.")
         self.runtime = runtime or Runtime.choose()
-        self.key = (hub.fingerprint(folder), str(self.runtime))  # for the cache
+        self.key: tuple[str, ...] = (hub.fingerprint(folder), str(self.runtime))  # for the cache
         try:
             model: Any = timm.create_model(f"local-dir:{folder}", pretrained=True, num_classes=0)
         except (KeyError, RuntimeError, TypeError) as error:
@@ -62,6 +69,15 @@ class TimmBackbone:
         self._scaling = {"image_mean": config["mean"], "image_std": config["std"], "rescale_factor": 1 / 255}
         # Not quantised: some timm models read a linear layer's weight directly.
         self._model = model.eval().requires_grad_(False).to(self.runtime.device, self.runtime.dtype)
+
+    def resized(self, side: int) -> "TimmBackbone":
+        """The same model, looking at square pictures of another size. Convolutional networks can."""
+        if self._model.pretrained_cfg.get("fixed_input_size") and (side, side) != self.size:
+            raise InputError(f"This backbone takes only pictures of {self.size[0]} pixels, not {side}.")
+        other = copy.copy(self)
+        other.size, other.key = (side, side), (*self.key, f"{side} px")
+        other.batch = max(1, self.batch * self.size[0] * self.size[1] // side**2)
+        return other
 
     @torch.inference_mode()
     def embed_images(self, images: Iterable[np.ndarray]) -> np.ndarray:

@@ -9,8 +9,9 @@ import math
 import os
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -108,14 +109,16 @@ def train(task: Task, schedule: Schedule, folder: Path, progress: Progress = sil
         raise LocansError("The GPU ran out of memory: lower the batch size.") from None
 
 
-def measure(
-    task: Task, network: nn.Module, size: int, batch_size: int, accelerator: Accelerator
+def mean_measures(
+    measure: Callable[[Sequence[int]], Mapping[str, Sequence[float]]],
+    size: int,
+    batch_size: int,
+    accelerator: Accelerator,
 ) -> dict[str, float]:
-    """The means of the task's measures over `size` examples, whose batches the processes take in turn."""
-    network.eval()
+    """The mean of each measure over `size` examples, whose batches the processes take in turn."""
     starts = range(0, size, batch_size)[accelerator.process_index :: accelerator.num_processes]
     with torch.no_grad(), accelerator.autocast():
-        batches = [task.measure(network, range(start, min(start + batch_size, size))) for start in starts]
+        batches = [measure(range(start, min(start + batch_size, size))) for start in starts]
     values = defaultdict(list)
     for batch in gather_object(batches):
         for name, part in batch.items():
@@ -197,9 +200,8 @@ class _Loop:
 
     def _end_epoch(self, epoch: int, phase: str) -> None:
         task, state = self.task, self.state
-        measures = measure(
-            task, self.network, task.validation_size, self.schedule.batch_size, self.accelerator
-        )
+        measure = partial(task.measure, self.network.eval())
+        measures = mean_measures(measure, task.validation_size, self.schedule.batch_size, self.accelerator)
         state.history.append(Epoch(epoch, phase, state.losses, measures))
         state.step, state.losses = 0, {}
         if epoch and state.best(task.score).epoch == epoch:

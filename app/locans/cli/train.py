@@ -1,0 +1,13 @@
+"""`locans train`"""
+
+import typer
+
+from locans.cli.train_locans import locans
+
+app = typer.Typer(no_args_is_help=True)
+app.command()(locans)
+
+
+@app.callback()
+def train() -> None:
+    """Train one of the papers' networks."""

@@ -1,0 +1,52 @@
+"""The words and the table of results on a LocAns checkpoint's card."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from locans.models.checkpoint import Card
+from locans.training.locans_data import Data
+from locans.training.presets import Preset, Setup
+
+Scores = dict[str, tuple[Mapping[str, float], Mapping[str, float]]]
+"""For each set of examples, its measures before and after training."""
+
+NAMES = {"located": "midpoint in the true span", "IoU": "mIoU", "IoP": "mIoP"}
+
+
+def trained_on(data: Data, preset: Preset, setup: Setup) -> str:
+    records = data.corpus.training
+    videos = len({record.video_id for record in records})
+    joined = f"clips, joined {setup.join} at a time" if setup.join > 1 else "videos"
+    return (
+        f"Trained from the answers alone to {len(records):,} questions on {videos:,} {preset.title} {joined}."
+    )
+
+
+def score_rows(scores: Scores) -> list[tuple[str, str, str]]:
+    """Each measure's name, and its percentages before and after training."""
+    return [
+        (f"{split}: {NAMES.get(name, name)}", f"{100 * before[name]:.1f}", f"{100 * after[name]:.1f}")
+        for split, (before, after) in scores.items()
+        for name in sorted(after, key=lambda name: (name in NAMES, name.lower()))
+    ]
+
+
+def make_card(data: Data, preset: Preset, setup: Setup, command: str, epoch: int, scores: Scores) -> Card:
+    corpus = data.corpus
+    video = f"`{data.recipe.backbone}`" if data.recipe else "precomputed, so it cannot watch a new video"
+    text = Path(setup.text).name if Path(setup.text).is_absolute() else setup.text
+    about = [
+        trained_on(data, preset, setup),
+        "No time span was trained on.",
+        f"Validation has {len(corpus.validation):,} questions, and the test {len(corpus.test):,}.",
+        *corpus.notes,
+        f"Video features are {video}. Text features are `{text}`.",
+    ]
+    results = [
+        f"The weights are those of epoch {epoch} of {setup.epochs}, which had the best validation accuracy.",
+        "",
+        "| Per cent | Before training | After |",
+        "|---|---:|---:|",
+        *(f"| {' | '.join(row)} |" for row in score_rows(scores)),
+    ]
+    return Card("LocAns network", "\n".join(about), preset.licence, command, "\n".join(results))
