@@ -33,8 +33,8 @@ class Checkpoint:
     config: dict[str, Any]
 
     @classmethod
-    def find(cls, name: str | Path, kind: str) -> "Checkpoint":
-        """A checkpoint of this `kind`, given as a folder, a shipped name or a hub id."""
+    def find(cls, name: str | Path, kind: str | None) -> "Checkpoint":
+        """A checkpoint of this `kind`, or of any for None, given as a folder, a shipped name or a hub id."""
         folder = _folder(name, kind)
         for file in (CONFIG, WEIGHTS):
             if not (folder / file).is_file():
@@ -47,10 +47,14 @@ class Checkpoint:
                 f"{name} has checkpoint format {config.get('format')}, and this version of locans "
                 f"reads format {FORMAT}."
             )
-        if config["kind"] != kind:
+        if kind and config["kind"] != kind:
             raise InputError(f"{name} is {KINDS[config['kind']]}, and this needs {KINDS[kind]}.")
         local = Path(name).expanduser()
         return cls(local.resolve().name if local.is_dir() else str(name), folder, config)
+
+    @property
+    def kind(self) -> str:
+        return str(self.config["kind"])
 
     @property
     def trained_on(self) -> str:
@@ -129,7 +133,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _folder(name: str | Path, kind: str) -> Path:
+def _folder(name: str | Path, kind: str | None) -> Path:
     path = Path(name).expanduser()
     if path.is_dir():
         return path
@@ -139,5 +143,5 @@ def _folder(name: str | Path, kind: str) -> Path:
         return shipped("checkpoints") / path.name
     if len(path.parts) == 2 and not path.parent.exists():
         return hub.fetch(name)
-    names = ", ".join(shipped_names(f"{kind}-")) or "none"
+    names = ", ".join(shipped_names(kind or "")) or "none"
     raise InputError(f"There is no checkpoint {name}: give a folder, a hub id or a shipped name ({names}).")
