@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from locans.media.buttons import Button
+from locans.media.buttons import Box, Button
 from locans.media.photo import Photo
 from locans.media.script import Line
 from locans.media.video import VideoFile
@@ -23,18 +23,20 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Step:
-    text: str  # the instructions' own sentence
+    text: str  # the instructions' own words
     buttons: tuple[Button, ...] = ()  # in the order of pressing; none for a step such as "Close the lid"
     span: Span | None = None  # where the video shows it
     section: str = ""  # the heading that the sentence stands under
     note: str = ""  # what the user should know, such as that a button cannot be placed
     candidates: tuple[Candidate, ...] = ()  # best first, where any were scored
+    source: str = ""  # the whole sentence, of which `text` may be one clause
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "text": self.text,
             "buttons": [_button(button) for button in self.buttons],
             "span": self.span and [round(time, 2) for time in self.span],
+            "source": self.source or self.text,
             "section": self.section,
             "note": self.note,
             "candidates": [{**_button(c.button), "score": round(c.score, 3)} for c in self.candidates],
@@ -52,6 +54,14 @@ class Plan:
     @property
     def found(self) -> bool:
         return bool(self.steps)
+
+    def numbered(self) -> dict[Box, list[int]]:
+        """Each box that is pressed, with the numbers of its steps."""
+        numbers: dict[Box, list[int]] = {}
+        for number, step in enumerate(self.steps, 1):
+            for box in dict.fromkeys(button.box for button in step.buttons if button.box):
+                numbers.setdefault(box, []).append(number)
+        return numbers
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -3,8 +3,9 @@
 import csv
 import io
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from locans import limits
@@ -37,6 +38,11 @@ class Box(NamedTuple):
     def between(cls, left: float, top: float, right: float, bottom: float) -> "Box":
         return cls(float(left), float(top), float(right - left), float(bottom - top))
 
+    @classmethod
+    def around(cls, boxes: Sequence["Box"]) -> "Box":
+        left, top = min(box.x for box in boxes), min(box.y for box in boxes)
+        return cls.between(left, top, max(box.right for box in boxes), max(box.bottom for box in boxes))
+
     @property
     def right(self) -> float:
         return self.x + self.w
@@ -62,9 +68,11 @@ class Box(NamedTuple):
         down = min(self.bottom, other.bottom) - max(self.y, other.y)
         return max(0.0, across) * max(0.0, down)
 
-    def union(self, other: "Box") -> "Box":
-        left, top = min(self.x, other.x), min(self.y, other.y)
-        return Box.between(left, top, max(self.right, other.right), max(self.bottom, other.bottom))
+    def within(self, size: tuple[int, int]) -> "Box":
+        """The part that is on a picture of this size."""
+        return Box.between(
+            max(self.x, 0), max(self.y, 0), min(self.right, size[0]), min(self.bottom, size[1])
+        )
 
     def scaled(self, factor: float) -> "Box":
         return Box(*(value * factor for value in self))
@@ -91,6 +99,9 @@ class Layout:
     buttons: tuple[Button, ...]
     image: str = ""  # the picture's file name
     size: tuple[int, int] | None = None  # its width and height
+
+    def is_of(self, image: str) -> bool:
+        return PureWindowsPath(self.image).name.lower() == image.lower()
 
     def scaled(self, size: tuple[int, int]) -> "Layout":
         """For a larger or smaller copy of the same picture."""

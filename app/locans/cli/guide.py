@@ -1,0 +1,77 @@
+"""`locans guide`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from locans.cli import options as shared
+from locans.cli.terminal import out, print_json, progress_bar
+from locans.errors import InputError
+from locans.figures import figure_format
+
+if TYPE_CHECKING:
+    from locans.guide.result import Plan
+
+
+def guide(
+    question: Annotated[str, Argument(help="What you want to do, as in “How do I delay the start?”")],
+    video: Annotated[Path | None, Option(help="An instructional video.")] = None,
+    script: Annotated[Path | None, Option(help="Subtitles, a script, or a manual as text or PDF.")] = None,
+    photo: Annotated[Path | None, Option(help="A photo of the control panel.")] = None,
+    buttons: Annotated[
+        Path | None, Option(help="The panel's buttons.csv. By default, they are found.")
+    ] = None,
+    card: Annotated[Path | None, Option(help="Draw the steps on one page: .pdf, .png or .svg.")] = None,
+    save_buttons: Annotated[
+        Path | None, Option(help="Write the buttons to a new .csv, to correct them.")
+    ] = None,
+    as_json: shared.AsJson = False,
+    checkpoint: shared.Checkpoint = None,
+    speech: Annotated[
+        str | None, Option(help="A Whisper model: hub name or folder.", rich_help_panel=shared.MODELS)
+    ] = None,
+    device: shared.Device = None,
+    precision: shared.Precision = None,
+) -> None:
+    """Give the steps for a task on an appliance, each with its button."""
+    from locans.guide.appliance import Materials
+    from locans.guide.request import checked_question
+    from locans.media.buttons import write_buttons
+
+    # Everything that can be refused is checked before the models load.
+    question = checked_question(question)
+    materials = Materials.read(video, script, photo, buttons)
+    if card:
+        figure_format(card)
+        if any(given and card.exists() and card.samefile(given.expanduser()) for given in (script, photo)):
+            raise InputError(f"The card would overwrite {card.name}: give it another name.")
+    if save_buttons and save_buttons.exists():
+        raise InputError(f"{save_buttons.name} exists, and may hold your corrections: choose another name.")
+
+    with progress_bar() as progress:
+        progress("Loading the models", 0.0)
+        from locans.guide.guide import Guide
+
+        loaded = Guide.load(checkpoint, speech=speech, device=device, precision=precision)
+        appliance = loaded.open(materials, progress)
+        plan = loaded.ask(appliance, question, progress)
+    if as_json:
+        print_json(plan.to_dict())
+    else:
+        out.print(_describe(plan), soft_wrap=True)
+    if save_buttons:
+        write_buttons(save_buttons, appliance.layout)
+    if card:
+        from locans.figures.card import save_card
+
+        save_card(plan, card)
+
+
+def _describe(plan: "Plan") -> str:
+    lines = []
+    for number, step in enumerate(plan.steps, 1):
+        pressed = ", ".join(f"{b.name} {list(b.box.rounded())}" if b.box else b.name for b in step.buttons)
+        details = [pressed, str(step.span or ""), step.note]
+        lines += [f"{number}. {step.text}", *(f"   {detail}" for detail in details if detail)]
+    return "\n".join([*lines, *plan.notes, f"({plan.engine} engine)"])

@@ -1,0 +1,245 @@
+"""The Guide: read an appliance's instructions and panel once, then plan the steps for any question."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from locans.errors import InputError
+from locans.guide import labels as labelling
+from locans.guide import views
+from locans.guide.appliance import Appliance, File, Materials
+from locans.guide.hands import Hands
+from locans.guide.instructions import read_instructions
+from locans.guide.manual import Manual
+from locans.guide.names import spoken_of
+from locans.guide.panel import Panel, read_panel
+from locans.guide.passages import sentences
+from locans.guide.planner import RUNNERS_UP, plan_steps
+from locans.guide.request import checked_question
+from locans.guide.result import CHECKPOINT, PRETRAINED, Candidate, Plan, Ranker, Step
+from locans.media.buttons import Button
+from locans.media.cache import Cache
+from locans.media.files import existing
+from locans.media.photo import Photo
+from locans.media.script import Line
+from locans.models import sentences as encoders
+from locans.models import whisper
+from locans.models.device import Runtime
+from locans.models.ocr import Ocr
+from locans.progress import Progress, silent
+from locans.spans import Span
+
+KEPT = 4  # appliances that stay in memory, ready for further questions
+NOT_COVERED = "The instructions do not cover this question."
+
+
+Value = TypeVar("Value")
+
+
+class _Recent(Generic[Value]):
+    """The values that were wanted last."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Value] = {}
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
+        with self._lock:
+            value = self._values.pop(key, None)
+        value = make() if value is None else value
+        with self._lock:
+            self._values = dict([*self._values.items(), (key, value)][-KEPT:])
+        return value
+
+
+class Guide:
+    def __init__(
+        self,
+        runtime: Runtime,
+        cache: Cache,
+        speech: str | Path = whisper.DEFAULT,
+        encoder: str | Path = encoders.DEFAULT,
+        ranker: Ranker | None = None,
+    ) -> None:
+        self.runtime, self.cache, self.ranker = runtime, cache, ranker
+        self.encoder, self.ocr = encoders.Sentences(encoder, runtime), Ocr()
+        self._speech = speech
+        self._whisper: whisper.Whisper | None = None
+        self._appliances: _Recent[Appliance] = _Recent()
+        self._manuals: _Recent[Manual] = _Recent()
+
+    @classmethod
+    def load(
+        cls,
+        checkpoint: str | Path | None = None,
+        *,
+        speech: str | Path | None = None,
+        encoder: str | Path = encoders.DEFAULT,
+        device: str | None = None,
+        precision: str | None = None,
+        cache: Cache | None = None,
+    ) -> "Guide":
+        """With a checkpoint, the paper's network ranks the panel's buttons for each planned step."""
+        runtime, cache = Runtime.choose(device, precision), cache or Cache()
+        ranker = None
+        if checkpoint:
+            from locans.guide.trained import TrainedRanker
+
+            ranker = TrainedRanker.load(checkpoint, runtime, cache)
+        return cls(runtime, cache, speech or whisper.DEFAULT, encoder, ranker)
+
+    def listener(self) -> whisper.Whisper:
+        """Loaded when a video first needs it."""
+        self._whisper = self._whisper or whisper.Whisper(self._speech, self.runtime)
+        return self._whisper
+
+    def plan(
+        self,
+        question: str,
+        video: File = None,
+        script: File = None,
+        photo: File = None,
+        buttons: File = None,
+        progress: Progress = silent,
+    ) -> Plan:
+        """The steps for a question, from a video or a script and from a photo or a buttons.csv."""
+        question = checked_question(question)
+        paths = (video, script, photo, buttons)
+        appliance = self._appliances.get(
+            tuple(map(_stamp, paths)), lambda: self.open(Materials.read(*paths), progress)
+        )
+        return self.ask(appliance, question, progress)
+
+    def open(self, materials: Materials, progress: Progress = silent) -> Appliance:
+        """Transcribe the video, choose a view of the panel and find its buttons, where needed."""
+        script, video, photo, layout = materials.script, materials.video, materials.photo, materials.layout
+        notes = list(video.notes) if video else []
+        if not script and video:
+            script = tuple(self.listener().transcribe(video, self.cache, progress))
+            if not script:
+                raise InputError(f"No speech was heard in {video.path.name}: add a script.")
+        if photo is None and video and (layout is None or layout.is_of(views.FRAME)):
+            progress("Looking for the clearest view", 0.0)
+            photo = views.clearest_view(video, self.ocr, self.cache)
+            notes.append("The picture is the video's clearest view of the panel.")
+        buttons = list(layout.buttons) if layout else None
+        if buttons and photo and materials.drawn_on:
+            progress("Carrying the boxes over", 0.0)
+            buttons = views.carry(buttons, materials.drawn_on, photo)
+            if buttons is None:
+                notes.append(
+                    f"{photo.name} does not match {materials.drawn_on.name}, so its buttons were found anew."
+                )
+        elsewhere = layout and photo and layout.image and not (materials.drawn_on or layout.is_of(photo.name))
+        if photo and (buttons is None or elsewhere):
+            progress("Finding the buttons", 0.0)
+            found = labelling.find_buttons(self._panel(photo), spoken_of(sentences(script)))
+            if buttons and (moved := labelling.realigned(buttons, found)):
+                notes.append(
+                    "The boxes were drawn on another picture, and were moved to their labels on this one."
+                )
+                buttons = moved
+            buttons = found if buttons is None else buttons
+        return Appliance(script, tuple(buttons or ()), photo, video, tuple(notes))
+
+    def ask(
+        self, appliance: Appliance, question: str, progress: Progress = silent, ranker: Ranker | None = None
+    ) -> Plan:
+        """`ranker` stands in for the one that the Guide was loaded with."""
+        question, ranker = checked_question(question), ranker or self.ranker
+        manual = self.study(appliance, progress)
+        steps, notes = plan_steps(question, manual, self.encoder.embed)
+        steps = [replace(step, span=_played(step.span, appliance)) for step in steps]
+        if not steps:
+            english = re.search(
+                r"(?i)\b(?:how|what|which|where|the|to|i|it|my|set|turn|a|on|and)\b", question
+            )
+            notes = [NOT_COVERED, *([] if english else ["Questions and instructions must be in English."])]
+        if ranker:
+            steps = _ranked(ranker, question, steps, appliance)
+        return Plan(
+            question,
+            tuple(steps),
+            CHECKPOINT if ranker else PRETRAINED,
+            (*notes, *appliance.notes),
+            appliance.photo,
+        )
+
+    def study(self, appliance: Appliance, progress: Progress = silent) -> Manual:
+        """All the work that does not depend on the question. It is kept for further questions."""
+        return self._manuals.get(appliance.key, lambda: self._study(appliance, progress))
+
+    def labels(
+        self, photo: Photo, buttons: Sequence[Button], script: Sequence[Line] = ()
+    ) -> dict[Button, str]:
+        """The words or symbol printed on or beside each of these boxes, where any can be read."""
+        return labelling.read_labels(self._panel(photo), buttons, spoken_of(sentences(script)))
+
+    def _panel(self, photo: Photo) -> Panel:
+        return read_panel(photo, self.ocr, self.cache)
+
+    def _study(self, appliance: Appliance, progress: Progress) -> Manual:
+        progress("Reading the instructions", 0.0)
+        photo, buttons, said = appliance.photo, appliance.buttons, sentences(appliance.script)
+        labels, printed, pointer = {}, {}, None
+        if photo:
+            labels = (
+                self.labels(photo, buttons, appliance.script)
+                if any(map(labelling.is_nameless, buttons))
+                else {}
+            )
+            labels = {button: label for button, label in labels.items() if labelling.is_nameless(button)}
+            printed = labelling.printed_near(self._panel(photo), buttons)
+            pointer = Hands(appliance.video, photo, buttons, self.cache).touched if appliance.video else None
+        return Manual(said, *read_instructions(said, buttons, labels, pointer), printed, self._embed_once)
+
+    def _embed_once(self, texts: Sequence[str]) -> np.ndarray:
+        key = ("sentences", hashlib.sha256(repr(list(texts)).encode()).hexdigest(), self.encoder.key)
+        stored = self.cache.remember(key, lambda: self.encoder.embed(texts).tobytes())
+        return np.frombuffer(stored, np.float32).reshape(len(texts), self.encoder.width)
+
+
+def _stamp(path: File) -> Hashable:
+    """Changes when the file does, so that an edited file is not answered from memory."""
+    if not path:
+        return None
+    stat = (file := existing(path)).stat()
+    return file, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
+
+
+def _played(span: Span | None, appliance: Appliance) -> Span | None:
+    """A step's span inside the video. A script can go on after its video ends."""
+    if span is None or appliance.video is None:
+        return span
+    inside = span.within(appliance.video.whole)
+    return inside if inside.length else None
+
+
+def _ranked(ranker: Ranker, question: str, steps: list[Step], appliance: Appliance) -> list[Step]:
+    """The network chooses the button of each step that is about one control."""
+    placed = [button for button in appliance.buttons if button.box]
+    if appliance.photo is None or not placed:
+        raise InputError("A checkpoint ranks buttons by their look, so it needs a photo with buttons on it.")
+    single = [n for n, step in enumerate(steps) if len(step.buttons) == 1 or (step.note and not step.buttons)]
+    if not single:
+        return steps
+    rows = ranker.rank(
+        question, [steps[n] for n in single], placed, appliance.photo, appliance.script, appliance.video
+    )
+    steps = list(steps)
+    for n, row in zip(single, rows, strict=True):
+        ranked = sorted(map(Candidate, placed, row), key=lambda candidate: -candidate.score)
+        best, read = ranked[0].button, steps[n].buttons
+        note = (
+            f"The network chose this button. The instructions name “{read[0].name}”."
+            if read and read != (best,)
+            else ""
+        )
+        steps[n] = replace(steps[n], buttons=(best,), note=note, candidates=tuple(ranked[:RUNNERS_UP]))
+    return steps

@@ -1,0 +1,44 @@
+"""A sentence encoder: texts as unit vectors that lie close when they mean the same."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from tokenizers import Tokenizer
+from transformers import AutoModel
+
+from locans.models import hub
+from locans.models.device import Runtime
+
+DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
+LONGEST = 96  # tokens
+BATCH = 32  # texts
+
+
+class Sentences:
+    def __init__(self, name: str | Path = DEFAULT, runtime: Runtime | None = None) -> None:
+        folder = hub.fetch(name)
+        self.runtime = runtime or Runtime.choose()
+        self.key = (hub.fingerprint(folder), str(self.runtime))  # for the cache
+        self._model = self.runtime.place(self.runtime.load(AutoModel, folder))
+        self.width: int = self._model.config.hidden_size
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.encode_special_tokens = True
+        self._tokenizer.enable_truncation(LONGEST)
+        self._tokenizer.enable_padding(pad_id=self._model.config.pad_token_id)
+
+    @torch.inference_mode()
+    def embed(self, texts: Sequence[str]) -> np.ndarray:
+        """(n, width) unit vectors: the mean of each text's tokens."""
+        vectors = np.zeros((len(texts), self.width), np.float32)
+        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))  # so that a batch needs little padding
+        for start in range(0, len(order), BATCH):
+            chosen = order[start : start + BATCH]
+            encoded = self._tokenizer.encode_batch([texts[i] for i in chosen])
+            ids = torch.tensor([e.ids for e in encoded], device=self.runtime.device)
+            mask = torch.tensor([e.attention_mask for e in encoded], device=self.runtime.device)
+            tokens = self._model(input_ids=ids, attention_mask=mask).last_hidden_state.float()
+            total = (tokens * mask[..., None]).sum(1)
+            vectors[chosen] = torch.nn.functional.normalize(total, dim=-1).cpu().numpy()
+        return vectors
