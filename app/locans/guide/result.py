@@ -29,6 +29,7 @@ class Step:
     section: str = ""  # the heading that the sentence stands under
     note: str = ""  # what the user should know, such as that a button cannot be placed
     candidates: tuple[Candidate, ...] = ()  # best first, where any were scored
+    detail: str = ""  # what the instructions go on to say of it: "Each press adds one hour."
     source: str = ""  # the whole sentence, of which `text` may be one clause
 
     def to_dict(self) -> dict[str, Any]:
@@ -37,6 +38,7 @@ class Step:
             "buttons": [_button(button) for button in self.buttons],
             "span": self.span and [round(time, 2) for time in self.span],
             "source": self.source or self.text,
+            "detail": self.detail,
             "section": self.section,
             "note": self.note,
             "candidates": [{**_button(c.button), "score": round(c.score, 3)} for c in self.candidates],

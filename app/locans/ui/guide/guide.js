@@ -1,0 +1,166 @@
+// Walks through a plan. The server sends its state as JSON, and this reports an example (`select`), changed
+// boxes (`edit`) or an export (`download`). Gradio provides `element`, `props`, `trigger` and `watch`.
+const LEAD_IN = 0.15; // seconds of video before a step's words
+const LEAD_OUT = 0.5; // and after them, in which the press ends
+
+function start(root) {
+  const one = (selector) => root.querySelector(selector);
+  const show = (selector, shown) => one(selector).toggleAttribute("hidden", !shown);
+  const say = (selector, text) => one(selector).textContent !== (text ?? "") && (one(selector).textContent = text ?? "");
+  const [picture, video] = [one(".picture"), one("video")];
+  const editor = new Editor(picture, one(".names"), (buttons) => trigger("edit", { buttons }));
+  let state = { order: -Infinity, buttons: [], notes: [], suggestions: [] };
+  let [mode, at, stopAt, followed] = ["buttons", 0, null, ""];
+
+  const steps = () => state.plan?.steps ?? [];
+  const boxesOf = (step) => step.buttons.filter(({ box }) => box).map(({ box }) => box);
+  const clock = (time) => `${Math.floor(time / 60)}:${`${Math.floor(time % 60)}`.padStart(2, "0")}`;
+
+  function receive(next) {
+    if (next.download) html("a", { href: next.download, download: next.download.split("/").pop() }).click();
+    if (next.order < state.order) return; // several listeners report, and one was overtaken
+    const before = state;
+    state = next;
+    if (state.layout !== before.layout || state.picture !== before.picture) editor.load(state);
+    if (state.video !== before.video) state.video ? (video.src = state.video) : video.removeAttribute("src");
+    if (state.asked && !before.asked) mode = "steps";
+    const answered = state.plan && JSON.stringify(state.plan) !== JSON.stringify(before.plan);
+    const asked = answered && state.plan.question !== followed;
+    if (answered) [at, followed] = [0, state.plan.question];
+    if (asked) mode = "steps";
+    draw();
+    if (steps().length && (answered || state.video !== before.video)) cue(false);
+    if (asked) one(".sheet").scrollIntoView({ block: "nearest" });
+  }
+
+  function draw() {
+    const waiting = state.asked && !state.plan && !state.error;
+    const shown = mode === "buttons" || steps().length ? mode : "";
+    const missed = state.plan && !state.plan.found;
+    say(".status", state.stage ? `${state.stage}…` : waiting && state.layout ? "Planning the steps…" : "");
+    say(".fault", state.error || (missed ? state.plan.notes[0] : ""));
+    say(".notes", [...(state.plan?.notes.slice(missed ? 1 : 0) ?? state.notes), state.plan ? `Engine: ${state.engine}.` : ""].join(" ").trim());
+    show(".fault", state.error || missed);
+    show(".welcome", !state.brought);
+    show(".sheet", state.picture || state.layout);
+    show(".modes", state.layout);
+    for (const button of root.querySelectorAll("[data-mode]")) {
+      button.ariaPressed = button.dataset.mode === shown;
+      button.disabled = button.dataset.mode !== "buttons" && !steps().length;
+    }
+    editor.active = Boolean(shown === "buttons" && state.layout);
+    for (const name of ["steps", "overview"]) show(`[data-for=${name}]`, shown === name && steps().length);
+    show("[data-for=buttons]", editor.active);
+    picture.classList.toggle("editing", editor.active);
+    if (shown !== "steps" || !steps().length) video.pause();
+    drawSuggestions();
+    if (editor.active) return editor.draw(state);
+    const view = viewOf([...state.buttons.map(({ box }) => box), ...steps().flatMap(boxesOf)], state.size);
+    const canvas = backdrop(picture, state, state.buttons, view);
+    if (steps().length) (shown === "steps" ? drawStep : drawOverview)(canvas, view);
+  }
+
+  function drawSuggestions() {
+    if (one(".suggestions").children.length === state.suggestions.length) return;
+    const buttons = state.suggestions.map((text, index) => html("button", { type: "button", "data-do": "example", "data-index": index }, text));
+    one(".suggestions").replaceChildren(...buttons);
+  }
+
+  function drawStep(canvas, view) {
+    const step = steps()[at];
+    const boxes = boxesOf(step);
+    const [distinct, order] = numbered(boxes.map((box, n) => [box, n + 1]));
+    spotlight(canvas, view, distinct, step.note.startsWith("For your value") ? order : []);
+    show(".enlarged", boxes.length);
+    if (boxes.length) {
+      const [x, y, w, h] = around(boxes);
+      backdrop(one(".enlarged"), state, state.buttons, grown([x + w / 2, y + h / 2, 0, 0], 0.85 * Math.max(w, h)));
+    }
+    say(".count", `Step ${at + 1} of ${steps().length}`);
+    say(".keys", step.buttons.map(({ name }) => name).join(", "));
+    say(".instruction", `${step.text} ${step.detail}`.trim());
+    const whole = step.source.toLowerCase() === step.text.toLowerCase() ? "" : `“${step.source}”`;
+    say(".source", whole || step.section ? `From ${[step.section, whole].filter(Boolean).join(": ")}` : "");
+    say(".note", step.note);
+    one("[data-do=back]").ariaDisabled = at === 0;
+    say("[data-do=next]", at + 1 < steps().length ? "Next" : "Done");
+    show(".film", state.video && step.span);
+    say("[data-do=play]", step.span && `▶ Play this step (${step.span.map(clock).join("–")})`);
+    show(".scores", step.candidates.length);
+    const rows = step.candidates.map(({ name, score }) =>
+      html("li", {}, html("span", {}, name), html("meter", { value: score, "aria-hidden": true }), html("span", {}, `${Math.round(100 * score)}%`)),
+    );
+    one(".scores ol").replaceChildren(...rows);
+  }
+
+  function drawOverview(canvas, view) {
+    spotlight(canvas, view, ...numbered(steps().flatMap((step, n) => boxesOf(step).map((box) => [box, n + 1]))));
+    const rows = steps().map((step, n) => html("button", { type: "button", "data-do": "step", "data-index": n }, html("b", {}, n + 1), step.text));
+    one(".all").replaceChildren(...rows.map((row) => html("li", {}, row)));
+  }
+
+  // Winds the video to the current step. It plays only when the visitor has just pressed something.
+  function cue(play) {
+    const span = steps()[at].span;
+    video.pause();
+    if (!span || !state.video) return;
+    video.currentTime = Math.max(0, span[0] - LEAD_IN);
+    stopAt = span[1] + LEAD_OUT;
+    if (play) video.play().catch(() => {}); // the next step interrupts it
+  }
+
+  function stopAtEnd() {
+    if (stopAt !== null && video.currentTime >= stopAt) {
+      video.pause();
+      stopAt = null;
+    }
+  }
+
+  function go(step) {
+    if (step < 0) return;
+    if (step < steps().length) [mode, at] = ["steps", step];
+    else mode = "overview";
+    draw();
+    if (mode === "steps") cue(true);
+    else one("[data-mode=overview]").focus({ preventScroll: true });
+  }
+
+  const actions = {
+    example: ({ index }) => trigger("select", { index: Number(index ?? 0) }),
+    back: () => go(at - 1),
+    next: () => go(at + 1),
+    step: ({ index }) => (go(Number(index)), one("[data-for=steps]").focus({ preventScroll: true })),
+    play: () => cue(true),
+    card: () => trigger("download", { kind: "card" }),
+    save: () => trigger("download", { kind: "buttons" }),
+    add: () => editor.add(),
+    whole: () => (editor.toggleWhole(), (one("[data-do=whole]").ariaPressed = editor.whole)),
+  };
+
+  root.addEventListener("click", ({ target }) => {
+    const chosen = target.closest("button")?.dataset ?? {};
+    if (chosen.do) actions[chosen.do](chosen);
+    if (!chosen.mode) return;
+    mode = chosen.mode;
+    draw();
+  });
+  root.addEventListener("keydown", (event) => {
+    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+    if (step && mode === "steps" && steps()[at + step] && event.target !== video) go(at + step);
+  });
+  video.addEventListener("timeupdate", stopAtEnd);
+  video.addEventListener("play", function follow() {
+    stopAtEnd();
+    if (!video.paused) requestAnimationFrame(follow);
+  });
+  window.addEventListener("resize", draw); // labels keep their size on the screen
+  watch("value", () => props.value && receive(JSON.parse(props.value)));
+  if (props.value) receive(JSON.parse(props.value));
+}
+
+// The view is another component, which can be mounted a moment later.
+(function whenMounted() {
+  const root = document.querySelector("#guide-view .guide");
+  if (root) start(root);
+  else requestAnimationFrame(whenMounted);
+})();

@@ -1,0 +1,185 @@
+"""The Guide tab's components, and what each of their events does to the visit."""
+
+import json
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import gradio as gr
+
+from locans.guide.result import PRETRAINED
+from locans.media.files import read_json
+from locans.models.checkpoint import Checkpoint, shipped_names
+from locans.resources import shipped
+from locans.ui import uploads
+from locans.ui.guide import api, work
+from locans.ui.guide.visit import Files, Visit
+
+HERE = Path(__file__).parent
+SCRIPTS = ("picture.js", "editor.js", "guide.js")
+EXAMPLE = shipped("assets") / "guide"
+QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "trigger_mode": "multiple"}
+QUICK: dict[str, Any] = QUIET | {"concurrency_limit": 8, "concurrency_id": "quick"}
+
+Values = dict[Any, Any]
+"""Components' values, or their updates, by component."""
+
+
+def build(checkpoint: str | None = None) -> None:
+    """Fill the current tab. Engines are offered by name, and the one that the server was given is first."""
+    engines: dict[str, str | None] = {}
+    about = []
+    for source in (checkpoint, None, *shipped_names("aqtc-")):
+        found = Checkpoint.find(source, "aqtc") if source else None
+        if (name := found.name if found else PRETRAINED) not in engines:
+            engines[name] = source
+            what = (
+                f"the paper's network picks each button. {found.trained_on}" if found else "reads the labels."
+            )
+            about.append(f"{name}: {what}")
+    GuideTab(engines, " ".join(about)).listen()
+    api.register(engines)
+    work.warm(engines.values())
+
+
+def _read(name: str) -> str:
+    return (HERE / name).read_text(encoding="utf-8")
+
+
+class GuideTab:
+    def __init__(self, engines: dict[str, str | None], about: str) -> None:
+        self.engines, self.example = engines, read_json(EXAMPLE / "example.json")
+        self.visit = gr.State(Visit())
+        with gr.Column(elem_id="guide"):
+            with gr.Accordion("Your appliance", elem_id="guide-files") as self.drawer, gr.Row():
+                labels = {"video": "Video", "script": "Manual or subtitles", "photo": "Photo of the panel"}
+                self.files = [
+                    gr.File(label=label, height=120, min_width=240, elem_id=f"guide-{name}")
+                    for name, label in labels.items()
+                ]
+            self.question = gr.Textbox(
+                label="What do you want to do?",
+                placeholder="How do I delay the start?",
+                submit_btn="Guide me",
+                max_lines=1,
+            )
+            page = f"<style>{_read('guide.css')}</style>{_read('guide.html')}"
+            gr.HTML(page, js_on_load=None, apply_default_css=False, elem_id="guide-view")
+            with gr.Accordion("Transcript", open=False):
+                self.transcript = gr.Textbox(
+                    label="The instructions, as they were read",
+                    info="Correct misheard words, or paste a manual. Keep the times that begin the lines.",
+                    lines=6,
+                    max_lines=16,
+                    autoscroll=False,
+                )
+                self.apply = gr.Button("Use this text", size="sm")
+            with gr.Accordion("Buttons file and engine", open=False), gr.Row():
+                self.files.append(gr.File(label="buttons.csv", height=120, elem_id="guide-buttons"))
+                self.engine = gr.Radio(list(engines), value=next(iter(engines)), label="Engine", info=about)
+            script = "\n".join(map(_read, SCRIPTS))
+            self.controller = gr.HTML(html_template="<i></i>", js_on_load=script, elem_id="guide-controller")
+        self.inputs = {self.visit, self.question, self.engine, self.transcript, *self.files}
+        self.outputs = {self.controller, self.transcript, self.drawer, self.question, *self.files}
+
+    def listen(self) -> None:
+        self.on([event for file in self.files for event in (file.upload, file.clear, file.delete)], self.take)
+        self.on([self.question.submit], self.ask)
+        self.on([self.controller.select], self.open_example)
+        self.on([self.controller.edit], self.edit)
+        self.on([self.apply.click], self.correct)
+        self.on([self.engine.input], self.take)
+        self.controller.download(self.export, self.visit, self.controller, **QUICK)
+
+    def take(self, values: Values, event: gr.EventData) -> Values:
+        values[self.visit].take(Files(*(values[file] for file in self.files)))
+        return {}
+
+    def ask(self, values: Values, event: gr.EventData) -> Values:
+        visit = values[self.visit]
+        script = visit.script
+        self.take(values, event)
+        if visit.script is script and values[self.transcript] not in ("", visit.transcript):
+            self.correct(values, event)  # a correction counts, whether or not it was applied
+        visit.ask(values[self.question] or "")
+        return {self.drawer: gr.Accordion(open=False)}
+
+    def open_example(self, values: Values, event: gr.EventData) -> Values:
+        video, photo = (str(uploads.adopt(EXAMPLE / self.example[key])) for key in ("video", "photo"))
+        question = self.example["questions"][event.index]["question"]
+        values[self.visit].own = None
+        values[self.visit].take(files := Files(video=video, photo=photo))
+        values[self.visit].ask(question)
+        filled = dict(zip(self.files, files, strict=True))
+        return {**filled, self.question: question, self.drawer: gr.Accordion(open=False)}
+
+    def edit(self, values: Values, event: gr.EventData) -> Values:
+        values[self.visit].edit(event.buttons)
+        return {}
+
+    def correct(self, values: Values, event: gr.EventData) -> Values:
+        values[self.visit].correct(values[self.transcript] or "")
+        return {}
+
+    def export(self, visit: Visit, event: gr.EventData) -> str:
+        with visit.reporting():
+            return self.state(visit, download=uploads.url(visit.export(event.kind)))
+        return self.state(visit)
+
+    def on(self, triggers: list[Any], handler: Callable[[Values, gr.EventData], Values]) -> None:
+        """Run a quick handler at once, then the model work that is left, in the queue."""
+
+        def handle(values: Values, event: gr.EventData) -> Values:
+            visit, updates = values[self.visit], {}
+            script = visit.script
+            with visit.changing():
+                visit.checkpoint = self.engines[values[self.engine]]
+                updates = handler(values, event)
+            return updates | self.draw(visit, script)
+
+        def run(visit: Visit) -> Iterator[Values]:
+            script = visit.script
+            with visit.reporting():
+                for _ in visit.run():
+                    yield self.draw(visit, script)
+            yield self.draw(visit, script)
+
+        def copy(visit: Visit) -> Iterator[str]:
+            with visit.reporting():
+                for _ in visit.copy_for_browser():
+                    yield gr.skip()
+            yield self.state(visit)
+
+        handled = gr.on(triggers, handle, self.inputs, self.outputs, **QUICK)
+        handled.then(run, self.visit, {self.controller, self.transcript}, concurrency_id="models", **QUIET)
+        handled.then(copy, self.visit, self.controller, concurrency_id="copies", concurrency_limit=2, **QUIET)
+
+    def draw(self, visit: Visit, script: object) -> Values:
+        """The transcript is sent only if it changed, so that typing in it is not lost."""
+        text = {} if visit.script == script else {self.transcript: visit.transcript}
+        return {self.controller: self.state(visit), **text}
+
+    def state(self, visit: Visit, download: str = "") -> str:
+        """All that the browser's script draws from."""
+        layout, plan = visit.layout, visit.plan
+        placed = [button for button in layout.buttons if button.box] if layout else []
+        of_example = bool(visit.files.video and Path(visit.files.video).name == self.example["video"])
+        state = {
+            "order": time.monotonic(),
+            "picture": visit.shown and uploads.url(visit.shown),
+            "size": visit.photo.size if visit.photo else layout and layout.size,
+            "video": visit.playable and uploads.url(visit.playable),
+            "layout": layout and visit.layout_id,
+            "buttons": [{"name": button.name, "box": button.box} for button in placed],
+            "plan": plan and plan.to_dict(),
+            "engine": next(name for name, source in self.engines.items() if source == visit.checkpoint),
+            "notes": visit.notes if layout else [],
+            "stage": visit.stage and visit.stage.name,
+            "error": visit.error,
+            "asked": bool(visit.question),
+            "brought": any(visit.files),
+            "suggestions": [one["question"] for one in self.example["questions"]] if of_example else [],
+            "download": download,
+        }
+        return json.dumps(state).replace("<", "\\u003c")

@@ -1,0 +1,205 @@
+"""One visitor's appliance. It holds paths and no pictures, so that many visits take little memory."""
+
+import logging
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from PIL import Image
+
+from locans import limits
+from locans.errors import InputError, LocansError
+from locans.guide.appliance import Appliance, Materials, own_script
+from locans.guide.request import checked_question
+from locans.guide.result import Plan
+from locans.media import transcode
+from locans.media.buttons import Box, Button, Layout, checked, write_buttons
+from locans.media.photo import Photo
+from locans.media.script import Line, format_script, parse_script, read_script
+from locans.media.video import VideoFile
+from locans.ui import uploads
+from locans.ui.guide import work
+from locans.ui.relay import Stage, relay
+
+SHOWN = 2000  # pixels along the longer side of the photo that the browser gets
+
+log = logging.getLogger(__name__)
+
+# An upload's path is named after its contents, so it always means the same file.
+_photo, _video = lru_cache(4)(Photo.open), lru_cache(8)(VideoFile.open)
+
+
+class Files(NamedTuple):
+    video: str | None = None
+    script: str | None = None
+    photo: str | None = None
+    buttons: str | None = None
+
+
+@dataclass
+class Visit:
+    files: Files = field(default_factory=Files)
+    script: tuple[Line, ...] = ()
+    picture: Path | None = None  # the photo, or the frame that stands in for one
+    layout: Layout | None = None  # on that picture; None until the buttons are known
+    own: tuple[Layout, Path | None] | None = None  # boxes that the visitor made, and their picture
+    notes: tuple[str, ...] = ()
+    question: str = ""
+    checkpoint: str | None = None
+    plan: Plan | None = None
+    # What the browser is told.
+    shown: Path | None = None
+    playable: Path | None = None
+    layout_id: str = ""  # changes when the server, and not the visitor, changed the boxes
+    stage: Stage | None = None
+    error: str = ""
+    turn: int = 0  # counts changes, so that work for an earlier state is dropped
+
+    @contextmanager
+    def reporting(self) -> Iterator[None]:
+        """Show a failure on the page, as one sentence."""
+        try:
+            yield
+        except LocansError as error:
+            self.error = str(error)
+        except FileNotFoundError:
+            self.error = "A file has expired from the server: add it again."
+        except OSError as error:
+            self.error = f"The server could not read or write a file: {error.strerror}."
+        except Exception as error:
+            log.exception("Unexpected failure")
+            self.error = f"Something went wrong ({getattr(error, 'message', type(error).__name__)})."
+
+    @contextmanager
+    def changing(self) -> Iterator[None]:
+        self.turn, self.error, self.plan, self.stage = self.turn + 1, "", None, None
+        with self.reporting():
+            yield
+
+    def take(self, files: Files) -> None:
+        """Forget what came from the files that changed, and check the new ones."""
+        old, self.files = self.files, files
+        if files.video != old.video:
+            self.playable = None
+        if files.script != old.script or (files.video != old.video and not files.script):
+            self.script, self.layout = (), None
+        if files.photo != old.photo or (files.video != old.video and not files.photo):
+            self.picture = self.shown = self.layout = None
+        if files.buttons != old.buttons:
+            self.own = self.layout = None
+        video = _video(files.video) if files.video else None
+        if files.photo and not self.picture:
+            self._show(_photo(files.photo), Path(files.photo))
+        if files.buttons and not (self.own and self.own[1]):
+            given = Materials(photo=self.photo).with_buttons(Path(files.buttons), look_beside=False)
+            self.own = (given.layout, None) if given.layout else None
+        if files.script and not self.script:
+            self.script = tuple(read_script(files.script))
+        elif video and not self.script:
+            self.script = own_script(video)
+
+    def ask(self, question: str) -> None:
+        self.question = ""
+        self.question = checked_question(question)
+        Materials.require(*self.files._replace(script="typed") if self.script else self.files)
+
+    def correct(self, text: str) -> None:
+        self.script = tuple(parse_script(text, "The transcript"))
+
+    def edit(self, rows: Any) -> None:
+        """Take the boxes from the page's editor, as `[name, x, y, w, h]`."""
+        if self.layout is None or not isinstance(rows, list):
+            raise InputError("There are no buttons to change yet.")
+        limits.BUTTONS.check(len(rows), "The panel")
+        try:
+            drawn = [Button(str(name), Box(*map(int, box))) for name, *box in rows]
+        except (TypeError, ValueError, OverflowError):
+            raise InputError("A button needs a name and a box of four numbers.") from None
+        self.layout = replace(
+            self.layout, buttons=tuple(checked(b, self.layout.size, "The panel") for b in drawn)
+        )
+        self.own = self.layout, self.picture
+
+    def run(self) -> Iterator[None]:
+        """Do whatever is left to do with the models. Yields whenever there is something new to show."""
+        files, turn = self.files, self.turn
+        if (
+            self.error
+            or self.plan
+            or not ((files.video or self.script) and (files.video or files.photo or files.buttons))
+        ):
+            return
+        try:
+            for step in work.guide(self._given(), self.question, self.checkpoint):
+                if self.turn != turn:
+                    return
+                if isinstance(step, Stage):
+                    self.stage = step
+                elif isinstance(step, Plan):
+                    self.plan = replace(step, photo=None)
+                elif self.layout is None:
+                    self._adopt(step)
+                yield
+        finally:
+            if self.turn == turn:
+                self.stage = None
+
+    def copy_for_browser(self) -> Iterator[None]:
+        source = self.files.video
+        if source and not self.playable:
+            for step in relay(
+                lambda progress: [transcode.playable(_video(source), uploads.uploads_folder(), progress)]
+            ):
+                if self.files.video != source:
+                    return
+                if isinstance(step, Path):
+                    self.playable = step
+                yield
+
+    def export(self, kind: str) -> Path:
+        if kind == "card" and self.plan:
+            from locans.figures.card import save_card
+
+            save_card(replace(self.plan, photo=self.photo), path := uploads.new_file("steps.pdf"))
+        elif kind == "buttons" and self.layout:
+            write_buttons(path := uploads.new_file("buttons.csv"), self.layout)
+        else:
+            raise InputError("There is nothing to download yet.")
+        return path
+
+    @property
+    def photo(self) -> Photo | None:
+        return _photo(str(self.picture)) if self.picture else None
+
+    @property
+    def transcript(self) -> str:
+        return format_script(self.script)
+
+    def _given(self) -> Materials | Appliance:
+        video = _video(self.files.video) if self.files.video else None
+        if self.layout is not None and self.script:
+            return Appliance(self.script, self.layout.buttons, self.photo, video, self.notes)
+        layout, drawn_on = self.own or (None, None)
+        if drawn_on and not self.picture:
+            layout = None  # they belong to a photo that was taken away, and wait for the next
+        moved = _photo(str(drawn_on)) if layout and drawn_on and drawn_on != self.picture else None
+        return Materials(self.script, video, self.photo, layout, moved)
+
+    def _adopt(self, appliance: Appliance) -> None:
+        if appliance.photo and not self.picture:
+            frame = uploads.new_file(appliance.photo.name)
+            Image.fromarray(appliance.photo.pixels).save(frame, quality=95)
+            self._show(appliance.photo, frame)
+        self.script, self.layout, self.notes = appliance.script, appliance.layout, appliance.notes
+        self.layout_id = secrets.token_hex(4)
+        if self.own and not self.own[1]:
+            self.own = self.layout, self.picture
+
+    def _show(self, photo: Photo, path: Path) -> None:
+        shown = uploads.new_file("panel.jpg")
+        shown.write_bytes(photo.jpeg(SHOWN))
+        self.picture, self.shown = path, shown
