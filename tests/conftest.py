@@ -4,6 +4,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from awkward import write_awkward
 from scenes import write_video
 from serving import ROOT, running_app
 
@@ -34,6 +35,12 @@ def shared():
 def scene(tmp_path_factory):
     """20 s of blue, except from 12 s to 16 s, when it is red."""
     return write_video(tmp_path_factory.mktemp("scene") / "scene.mp4")
+
+
+@pytest.fixture(scope="session")
+def awkward(tmp_path_factory):
+    """A folder with the same scene as 13 kinds of file."""
+    return write_awkward(tmp_path_factory.mktemp("awkward"))
 
 
 @pytest.fixture(scope="session")

@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from locans.ask.pipeline import Pipeline
     from locans.ask.result import Result
     from locans.ask.settings import Settings
+    from locans.guide.guide import Guide
 
-__all__ = ["InputError", "LocansError", "Pipeline", "Result", "Settings", "Span"]
+__all__ = ["Guide", "InputError", "LocansError", "Pipeline", "Result", "Settings", "Span"]
 
 # Imported on first use, so that `locans --help` does not wait for torch.
 _LAZY = {
+    "Guide": "locans.guide.guide",
     "Pipeline": "locans.ask.pipeline",
     "Result": "locans.ask.result",
     "Settings": "locans.ask.settings",

@@ -12,9 +12,10 @@ MOST_TOKENS = 60  # of a free answer
 ROTATIONS = 5  # orders in which the options are put, at most
 WORDING_WEIGHT = 0.5  # of an option's mean log-probability as a free answer
 PICTURE_WEIGHT = 0.5  # of SigLIP2's logit for the question and the option together
-SHARPNESS = 0.6  # of the sum, since the three kinds of evidence overlap
+SHARPNESS = 0.5  # of the sum, since the three kinds of evidence overlap
 NOVELTY = 10.0  # logits of relevance that a cosine distance of 1 from the frames already chosen is worth
 
+_CLAUSE_END = re.compile(r",? (?:and|but|while|with|which)\b|[,;:] ")
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\bMr)(?<!\bMrs)(?<!\bDr)(?<!\bSt)(?<!^\d)[.!?][\"”]?(?=\s)|(?=\n)"
 )
@@ -32,15 +33,16 @@ def choose_frames(relevance: np.ndarray, embeddings: np.ndarray, count: int) -> 
 def write_answer(model: SmolVlm, frames: np.ndarray, question: str, speech: str) -> Iterator[str]:
     """The answer as it grows, up to the end of its first sentence."""
     text, count = "", 0
-    for count, written in enumerate(model.write(frames, Exchange(_brief(question, speech)), MOST_TOKENS), 1):
-        text = written.lstrip()
+    for written in model.write(frames, Exchange(_brief(question, speech)), MOST_TOKENS):
+        text, count = written.lstrip(), count + 1
         if end := _SENTENCE_END.search(text):
             text = text[: end.end()]
             break
         yield text
     else:
         if count == MOST_TOKENS and not text.endswith("."):  # it ran on, so end it at its last whole clause
-            text = re.sub(r"(?:[,;:]|\s(?:and|while|with|which)\b)(?:(?![,;:]|\sand\b).)*$", "", text) + "."
+            breaks = [found.start() for found in _CLAUSE_END.finditer(text)]
+            text = text[: max(breaks, default=len(text))] + "."
     yield text.strip() or "The model gave no answer."
 
 

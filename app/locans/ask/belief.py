@@ -32,6 +32,12 @@ LONGEST_RUN = 96  # frames
 KEPT = 300  # hypotheses; the rest hold next to no belief
 
 
+def cuts_between(embeddings: np.ndarray) -> np.ndarray:
+    """From 0 to 1, how much the step from each frame to the next looks like a cut."""
+    distance = 1 - (embeddings[1:] * embeddings[:-1]).sum(1)
+    return ((distance - SAME_SHOT) / (NEW_SHOT - SAME_SHOT)).clip(0, 1)
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """Sampled frames in order. Each stands for the time up to halfway to its neighbours."""
@@ -47,9 +53,8 @@ class Evidence:
 
     @cached_property
     def cuts(self) -> np.ndarray:
-        """From 0 to 1, how much each edge looks like a cut. The video's own ends count as half."""
-        distance = 1 - (self.embeddings[1:] * self.embeddings[:-1]).sum(1)
-        return np.pad(((distance - SAME_SHOT) / (NEW_SHOT - SAME_SHOT)).clip(0, 1), 1, constant_values=0.5)
+        """How much each edge looks like a cut. The video's own ends count as half."""
+        return np.pad(cuts_between(self.embeddings), 1, constant_values=0.5)
 
     @property
     def surprise(self) -> float:
@@ -74,10 +79,11 @@ class Belief:
         return shared / (np.diff(candidates) + ends - starts - shared) @ self.weights
 
     def best(self, near: Span) -> Span:
-        """The hypothesis of most worth, among those that are centred in `near` if there are any."""
+        """The hypothesis of most worth, among those centred in `near`, or failing that, touching it."""
         middles = self.spans.mean(1)
         centred = (near.start <= middles) & (middles <= near.end)
-        return Span(*self.spans[(self.worth(self.spans) + centred).argmax()].tolist())
+        touching = (near.start < self.spans[:, 1]) & (self.spans[:, 0] < near.end)
+        return Span(*self.spans[(self.worth(self.spans) + centred + touching).argmax()].tolist())
 
 
 def believe(evidence: Evidence, wording: Wording, through: int | None = None) -> Belief:

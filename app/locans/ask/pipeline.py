@@ -21,7 +21,7 @@ from locans.progress import Progress, silent
 from locans.spans import Scales
 
 if TYPE_CHECKING:
-    pass
+    from locans.models.whisper import Whisper
 
 ENGLISH_ONLY = (
     "The span is found in many languages, but the answerer knows English best: ask in English if you can."

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from locans.ask import answering, background, wording
+from locans.ask import answering, wording
 from locans.ask.locate import locate
 from locans.ask.query import Query
 from locans.ask.result import Answer, Location
@@ -38,7 +38,6 @@ class PretrainedEngine:
 
     def prepare(self, video: Video, progress: Progress) -> None:
         self.watcher.survey(video, progress)
-        self.watcher.read(background.SENTENCES, video.cache)
         if video.lines:
             self.watcher.heard(video)
 
@@ -71,15 +70,14 @@ class PretrainedEngine:
             for text in answering.write_answer(self.answerer, frames, query.question, answer.speech):
                 yield replace(answer, text=text)
             return
-        texts = self.watcher.read([f"{query.question} {choice}" for choice in query.choices], video.cache)
-        pictured = np.array([self.watcher.logits(embeddings, text).mean() for text in texts])
+        pictured = self.watcher.pictured(video, embeddings, query).mean(0)
         chances = answering.weigh_options(
             self.answerer, frames, query.question, answer.speech, query.choices, pictured
         )
         yield replace(answer, text=query.options[chances.argmax()], probabilities=tuple(chances.tolist()))
 
     def _frames_in(self, video: Video, span: Span) -> tuple[np.ndarray, np.ndarray]:
-        """The survey's frames in the span, whose tokens other questions may share, or else enough new ones."""
+        """The survey's frames in the span, whose tokens questions can share, or else enough new ones."""
         times, embeddings = self.watcher.survey(video)
         inside = (span.start <= times) & (times < span.end)
         if inside.sum() >= self.frames:

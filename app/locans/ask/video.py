@@ -3,7 +3,7 @@
 import io
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -24,11 +24,14 @@ JPEG_QUALITY = 92
 
 @dataclass(frozen=True, eq=False)
 class Video:
-    """Its only state is the disk cache, so threads and processes can share it."""
+    """All its state follows from the file, so threads and processes can share it."""
 
     file: VideoFile
     cache: Cache
     lines: tuple["Line", ...] = ()  # subtitles or a transcript
+    surveys: dict[Key, tuple[np.ndarray, np.ndarray]] = field(
+        default_factory=dict
+    )  # in case the disk is full
 
     @property
     def duration(self) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from locans.ask import background
-from locans.ask.belief import Evidence
+from locans.ask.belief import SOFTNESS, Evidence, cuts_between
 from locans.ask.query import Query
 from locans.ask.video import Video
 from locans.ask.wording import Wording
@@ -27,7 +27,7 @@ SNAP = 0.4  # of the gap between frames: how far one may move to land on a key f
 STILL_RUN = 8  # frames; a CPU embeds at least one in so many, however still the picture is
 STILL_SIDE, STILL_LEVELS = 48, 6  # a still picture: no pixel of a copy this small changes by more
 
-GENERIC, GENERIC_SOFTNESS = 0.5, 2.0  # the share of a frame's match with everyday sentences that is taken off
+GENERIC = 0.5  # the share of a frame's match with everyday sentences that is taken off
 SPEECH_SCALE, SPEECH_ZERO = 30.0, 0.4  # from the cosine of a spoken line and the question, to logits
 LINES_LOOKED_AT = 3  # the best-matching lines get a frame of their own
 
@@ -35,14 +35,20 @@ LINES_LOOKED_AT = 3  # the best-matching lines get a frame of their own
 class Watcher:
     def __init__(self, model: "Siglip") -> None:
         self.model = model
+        self._everyday = self.read(background.SENTENCES, Cache())
 
     def survey(self, video: Video, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
         """The times and embeddings of the frames that every question starts from."""
         on_cpu = self.model.runtime.on_cpu
         count = round(max(FEWEST, DENSITY * video.duration**GROWTH) * (1 if on_cpu else GPU_DENSITY))
-        times = video.file.snap(sample_times(video.file.whole, count), SNAP * video.duration / count)
         kind, batch = ("survey", count, *self.model.key), max(STILL_RUN, self.model.batch)
-        return np.array(times), video.encoded(times, kind, self._embed_changes, batch, progress)
+        if kind not in video.surveys:
+            times = video.file.snap(sample_times(video.file.whole, count), SNAP * video.duration / count)
+            video.surveys[kind] = (
+                np.array(times),
+                video.encoded(times, kind, self._embed_changes, batch, progress),
+            )
+        return video.surveys[kind]
 
     def look(self, video: Video, times: Sequence[float], progress: Progress = silent) -> np.ndarray:
         """The embeddings of further frames."""
@@ -62,14 +68,21 @@ class Watcher:
         """(frames, texts) as SigLIP2 scores them."""
         return embeddings @ texts.T * self.model.scale + self.model.bias
 
+    def pictured(self, video: Video, embeddings: np.ndarray, query: Query) -> np.ndarray:
+        """(frames, options): each frame's logit for the question together with each option."""
+        texts = self.read([f"{query.question} {choice}" for choice in query.choices], video.cache)
+        return np.stack([self.logits(embeddings, text) for text in texts], 1)
+
     def relevance(self, video: Video, embeddings: np.ndarray, query: Query, wording: Wording) -> np.ndarray:
         """How much more each frame resembles the question than it resembles just any sentence."""
-        target = self.read(
-            [query.question, wording.subject or query.question][wording.apart :], video.cache
-        ).sum(0)
-        everyday = self.logits(embeddings, self.read(background.SENTENCES, video.cache))
-        generic = GENERIC_SOFTNESS * np.log(np.exp(everyday / GENERIC_SOFTNESS).mean(1))
-        return self.logits(embeddings, target / np.linalg.norm(target)) - GENERIC * generic
+        texts = [wording.subject] if wording.apart else [query.question, wording.subject or query.question]
+        target = self.read(texts, video.cache).sum(0)
+        match = self.logits(embeddings, target / np.linalg.norm(target))
+        # The answer guides the location: a frame that shows a likely option counts for more. That
+        # tells scenes apart, and within one scene it only added noise.
+        if query.options and not wording.apart and (cuts_between(embeddings) == 1).any():
+            match = (match + _soft_peak(np.sort(self.pictured(video, embeddings, query)))) / 2
+        return match - GENERIC * _soft_peak(self.logits(embeddings, self._everyday))
 
     def evidence(
         self, video: Video, query: Query, wording: Wording, closer: Sequence[float], progress: Progress
@@ -120,3 +133,8 @@ class Watcher:
                 last = small
             rows.append(len(changed) - 1)
         return self.model.embed_images(changed)[rows]
+
+
+def _soft_peak(logits: np.ndarray) -> np.ndarray:
+    """For each row, a value between its mean and its largest."""
+    return SOFTNESS * np.log(np.exp(logits / SOFTNESS).mean(1))

@@ -26,14 +26,24 @@ _CLOCK = re.compile(
 
 # Words that ask, and words about being on screen. Neither says what a frame looks like.
 ASKING = set(
-    ["what", "which", "who", "whom", "whose", "when", "where", "why", "how", "do", "does", "did", "is", "are", "was", "were", "can", "could", "will", "would", "there", "i", "you", "we", "me", "please", "tell", "find", "it", "this", "that", "s"]
+    """
+    what which who whom whose when where why how do does did is are was were can could will would there
+    i you we me please tell find it this that s
+    """.split()
 )
 SHOWING = set(
-    ["appear", "appears", "appeared", "show", "shows", "shown", "showed", "see", "seen", "visible", "happen", "happens", "happened", "happening", "come", "comes", "came"]
+    """
+    appear appears appeared show shows shown showed see seen visible happen happens happened happening
+    come comes came
+    """.split()
 )
 # A question with no other words than these is about the whole video.
 GENERAL = set(
-    ["about", "describe", "summarise", "summarize", "summary", "overview", "overall", "main", "mainly", "topic", "theme", "subject", "explain", "going", "on", "in", "of", "the", "a", "an", "here", "give", "briefly", "kind", "type", "genre", "everything", "throughout", "thing", "scene", "shot", "place", "location", "setting", "taken", "filmed", "take", "takes", "doing", "done", "being", "he", "she", "they", "someone", "person", "people"]
+    """
+    about describe summarise summarize summary overview overall main mainly topic theme subject explain
+    going on in of the a an here give briefly kind type genre everything throughout thing scene shot
+    place location setting taken filmed take takes doing done being he she they someone person people
+    """.split()
 )
 
 

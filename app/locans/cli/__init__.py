@@ -6,6 +6,7 @@ from locans.cli import train
 from locans.cli.ask import ask
 from locans.cli.evaluate import evaluate
 from locans.cli.features import features
+from locans.cli.guide import guide
 from locans.cli.serve import Site, serve
 from locans.cli.terminal import one_sentence
 
@@ -15,7 +16,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (ask, serve, evaluate, features):
+for command in (ask, guide, serve, evaluate, features):
     app.command()(command)
 app.add_typer(train.app, name="train")
 

@@ -31,11 +31,15 @@ def evaluate(
     frames: shared.Frames = None,
 ) -> None:
     """Measure accuracy and grounding on a data set. Run it again to resume."""
+    from locans.cli import evaluate_assistq
+    from locans.datasets.assistq import is_assistq
     from locans.datasets.nextqa import read_nextqa
 
     engine = Path(checkpoint).name if checkpoint else "pretrained"
     out = out or Path("runs", "-".join(filter(None, [folder.resolve().name, split, engine])))
-    # ASSISTQ
+    if is_assistq(folder):
+        evaluate_assistq.run(folder, split, checkpoint, out, limit, as_json)
+        return
     records = read_nextqa(folder, split)[:limit]
     settings = Settings(locator, answerer, device=device, precision=precision, frames=frames)
 

@@ -61,7 +61,7 @@ def _draw(axes: Axes, video: Video, result: Result) -> float:
 
     level = result.location.levels[0]
     if result.boundaries:
-        labels[y + ROW / 2] = "Human"
+        labels[y + ROW / 2] = "Reference"
         for boundary in result.boundaries:
             _bar(
                 axes,

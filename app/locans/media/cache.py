@@ -73,7 +73,10 @@ class Cache:
     def _store(self) -> diskcache.Cache:
         if self._opened is None:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._opened = diskcache.Cache(self.folder, size_limit=int(limits.CACHE_SIZE.value * 2**20))
+            # Every value is a file of its own, since SQLite would keep traces of deleted ones.
+            self._opened = diskcache.Cache(
+                self.folder, size_limit=int(limits.CACHE_SIZE.value * 2**20), disk_min_file_size=0
+            )
             self._opened.expire()
         return self._opened
 

@@ -17,7 +17,8 @@ from locans.spans import clock
 CONTAINERS = "mov,matroska,avi,flv,mpegts,mpeg,asf,ogg,gif,apng,mxf,dv,rm,ivf,yuv4mpegpipe,nut"
 SOUND_FILES = "mp3,wav,flac,aac,aiff,caf"  # opened only to say that they have no picture
 SLACK = 1.0  # seconds by which timestamps may disagree before it means something
-UNEXPLAINED_BYTES = 2048  # more than Matroska puts between two packets
+UNEXPLAINED_BYTES = 4096  # more than a container puts between two packets
+MISSING_FRAMES = 2  # that may be listed and not there, or skipped in time, without meaning damage
 USUAL_FRAME = 1 / 25  # seconds, for a lone frame that states no length
 
 
@@ -78,13 +79,13 @@ class FrameIndex:
         return self.keys[(np.searchsorted(self.keys, stamps, side="right") - 1).clip(0)]
 
 
-def index_frames(container: InputContainer, stream: av.VideoStream, path: Path) -> FrameIndex:
+def index_frames(container: InputContainer, stream: av.VideoStream, name: str) -> FrameIndex:
     tick = float(stream.time_base or 1)
     stamps: list[int] = []
     keys: list[int] = []
     first = end = 0
     longest = limits.DURATION.value * 60
-    for packet, at in _sound_packets(container, stream, path.name):
+    for packet, at in _intact_packets(container, stream, name):
         if packet.is_keyframe:
             keys.append(at)
         if keys and at >= keys[0] and not packet.is_discard:  # others are cut off, or edited out
@@ -92,55 +93,54 @@ def index_frames(container: InputContainer, stream: av.VideoStream, path: Path) 
             stamps.append(at)
             end = max(end, at + (packet.duration or 0))
             if (at - first) * tick > longest:
-                limits.DURATION.check((at - first) * tick / 60, path.name)
+                limits.DURATION.check((at - first) * tick / 60, name)
     if not stamps:
-        raise InputError(f"{path.name} has no frames that can be read.")
+        raise InputError(f"{name} has no frames that can be read.")
     shown = np.unique(stamps)
     duration = float((end - shown[0]) * tick)
     if end <= shown[-1]:
         duration += float(np.median(np.diff(shown))) * tick if len(shown) > 1 else USUAL_FRAME
-    entries = stream.index_entries
-    if len(entries) and entries[-1].pos + entries[-1].size > path.stat().st_size:
-        raise InputError(f"{path.name} is incomplete: it breaks off at {clock(duration)}.")
     return FrameIndex(shown, np.unique(keys), tick, duration, _stated_duration(container, stream))
 
 
 def _stated_duration(container: InputContainer, stream: av.VideoStream) -> float:
+    if container.format.name == "avi" and stream.time_base:  # FFmpeg shortens a cut-off AVI's own duration
+        return float(stream.frames * stream.time_base)
     if stream.duration and stream.time_base:
         return float(stream.duration * stream.time_base)
     return (container.duration or 0) / av.time_base
 
 
-def _sound_packets(
+def _intact_packets(
     container: InputContainer, stream: av.VideoStream, name: str
 ) -> Iterator[tuple[av.Packet, int]]:
     """The stream's packets with their stamps, refusing the damage that shows without decoding."""
-    tick, origin = float(stream.time_base or 1), stream.start_time or 0
-    framed = (
-        stream.codec_context.name in ("h264", "hevc") and (stream.codec_context.extradata or b"")[:1] == b"\1"
-    )
-    skips_damage = "matroska" in container.format.name
-    latest, position, broken = origin, None, False
+    tick, origin, context = float(stream.time_base or 1), stream.start_time or 0, stream.codec_context
+    framed = context.name in ("h264", "hevc") and (context.extradata or b"")[:1] == b"\1"
+    indexed = container.format.name.startswith("mov")  # any other skips what it cannot parse, silently
+    listed, count = len(stream.index_entries), 0
+    latest, step, position, skipped, broken = origin, 0, 0, 0, False
     try:
         for packet in container.demux():
-            if not packet.size:
+            if packet.size and packet.pos is not None:
+                skipped, position = skipped + packet.pos - position, packet.pos + packet.size
+            count += packet.stream_index == stream.index
+            if not packet.size or packet.stream_index != stream.index or (at := stamp(packet)) is None:
                 continue
-            if skips_damage and packet.pos is not None:
-                broken |= position is not None and packet.pos - position > UNEXPLAINED_BYTES
-                position = packet.pos + packet.size
-            if packet.stream_index != stream.index or (at := stamp(packet)) is None:
-                continue
-            if broken:  # only the very last packet may be, as when a recording is stopped
+            now = at if packet.dts is None else packet.dts
+            jumped = step and now - latest > (MISSING_FRAMES + 1) * step
+            if broken or (jumped and not indexed and skipped > UNEXPLAINED_BYTES + packet.size / 4):
                 raise damaged(name, (latest - origin) * tick)
             if packet.is_keyframe and (latest - at) * tick > SLACK:
                 raise InputError(
                     f"{name} is several recordings joined, and its clock restarts: re-encode it."
                 )
             # In MP4 and Matroska, an H.264 or HEVC packet opens with the length of its first unit.
-            broken = packet.is_corrupt or (
-                framed and not 0 < int.from_bytes(memoryview(packet)[:4]) < packet.size
-            )
-            latest = at
+            # Only the very last packet may be broken, as when a recording is stopped.
+            broken = framed and not 0 < int.from_bytes(memoryview(packet)[:4]) < packet.size
+            latest, step, skipped = now, max(now - latest, 0) if count > 1 else 0, 0
             yield packet, at
     except av.FFmpegError:
         raise damaged(name, (latest - origin) * tick) from None
+    if count + MISSING_FRAMES < listed:
+        raise InputError(f"{name} is incomplete or damaged: {listed - count} of its frames are missing.")

@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import av
 import numpy as np
-from av.container import OutputContainer
+from av.container import InputContainer, OutputContainer
 
 from locans.media.container import open_container, picture_stream
 from locans.media.video import HDR_CURVES, VideoFile
@@ -90,8 +90,9 @@ def _write(video: VideoFile, span: Span, target: Path, side: int | None, progres
             if side:
                 tracks = [_encoded_picture(video, span, out, side)]
             else:
-                tracks = [_carried_picture(video, picture_stream(source, video.path.name), out)]
-            tracks += [_sound(video, span, s, out) for s in sound.streams.audio[:1] if s.codec_context]
+                tracks = [_carried_picture(video, source, out)]
+            if sound.streams.audio and sound.streams.audio[0].codec_context:
+                tracks.append(_sound(video, span, sound, out))
             for count, (time, packet) in enumerate(heapq.merge(*tracks, key=lambda timed: timed[0])):
                 if count % 100 == 0:
                     progress("Making a playable copy", min(max(time / span.length, 0), 1))
@@ -99,11 +100,12 @@ def _write(video: VideoFile, span: Span, target: Path, side: int | None, progres
         path.replace(target)
 
 
-def _carried_picture(video: VideoFile, picture: av.VideoStream, out: OutputContainer) -> Timed:
+def _carried_picture(video: VideoFile, source: InputContainer, out: OutputContainer) -> Timed:
+    picture = picture_stream(source, video.path.name)
     stream, origin = out.add_stream_from_template(picture), int(video.index.stamps[0])
 
     def packets() -> Timed:
-        for packet in picture.container.demux(picture):
+        for packet in source.demux(picture):
             if packet.size and packet.pts is not None:
                 packet.pts -= origin
                 packet.dts = None if packet.dts is None else packet.dts - origin
@@ -133,15 +135,15 @@ def _encoded_picture(video: VideoFile, span: Span, out: OutputContainer, side: i
     return packets()
 
 
-def _sound(video: VideoFile, span: Span, source: av.AudioStream, out: OutputContainer) -> Timed:
+def _sound(video: VideoFile, span: Span, source: InputContainer, out: OutputContainer) -> Timed:
     stream = out.add_stream("aac", rate=SAMPLE_RATE, layout="stereo", options={"aac_coder": "fast"})
     start = video.origin + span.start
 
     def packets() -> Timed:
         written = 0  # samples
         if span.start:
-            source.container.seek(int(max(0, start - 1) * av.time_base))
-        for packet in source.container.demux(source):
+            source.seek(int(max(0, start - 1) * av.time_base))
+        for packet in source.demux(source.streams.audio[0]):
             with suppress(av.FFmpegError, ValueError):  # a bad packet of sound is a click, not a failure
                 for raw in packet.decode():
                     time = written / SAMPLE_RATE if raw.pts is None else raw.time - start

@@ -62,7 +62,7 @@ class VideoFile:
         with open_container(path) as container:
             stream = picture_stream(container, path.name)
             limits.FRAME.check(stream.width * stream.height / 1e6, f"The picture of {path.name}")
-            index = index_frames(container, stream, path)
+            index = index_frames(container, stream, path.name)
             stretch = float(stream.sample_aspect_ratio or 1)
         first = next(_decode(path, index, index.stamps[:1]))
         width, height = round(first.width * stretch), first.height

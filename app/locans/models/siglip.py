@@ -50,7 +50,7 @@ class Siglip:
         resized = (Image.fromarray(i).resize(self.size, self._preprocessing["resample"]) for i in images)
         vectors = []
         while batch := list(islice(resized, self.batch)):
-            pixels = self.runtime.pixels(np.stack(batch), self._preprocessing)
+            pixels = self.runtime.pixels(np.array(batch), self._preprocessing)
             vectors.append(self._vision(pixel_values=pixels).pooler_output)
         return self._units(vectors)
 

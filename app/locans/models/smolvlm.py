@@ -49,13 +49,13 @@ class SmolVlm:
         self._preprocessing = read_json(folder / "preprocessor_config.json")
         self._markup, self._plain = (Tokenizer.from_file(str(folder / "tokenizer.json")) for _ in range(2))
         self._plain.encode_special_tokens = True  # so a user's "<image>" is only text
-        self._end: int = self._markup.token_to_id(END)
+        self._end = self._markup.token_to_id(END)
 
     @torch.inference_mode()
     def see(self, frames: Iterable[np.ndarray]) -> np.ndarray:
         """RGB uint8 frames to (n, tokens, width) float32. The tokens do not depend on any question."""
         size, resample = (self.side, self.side), self._preprocessing["resample"]
-        resized = np.stack([Image.fromarray(frame).resize(size, resample) for frame in frames])
+        resized = np.array([Image.fromarray(frame).resize(size, resample) for frame in frames])
         parts = self._model.model
         batches = self.runtime.pixels(resized, self._preprocessing).split(1 if self.runtime.on_cpu else 32)
         tokens = [parts.connector(parts.vision_model(batch).last_hidden_state) for batch in batches]

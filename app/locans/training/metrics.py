@@ -82,7 +82,7 @@ def accuracy(outcomes: Sequence[Outcome]) -> dict[str, Estimate]:
 
 
 def grounding(outcomes: Sequence[Outcome]) -> dict[str, dict[str, Estimate]]:
-    """By locator, then by metric, on the questions that have boundaries. The floors keep the model's answers."""
+    """By locator, then by metric, on the questions with boundaries. The floors keep the model's answers."""
     labelled = [outcome for outcome in outcomes if outcome.boundaries]
     if not labelled:
         return {}

@@ -6,10 +6,16 @@ import gradio as gr
 
 from locans import limits
 from locans.ask.settings import Settings
+from locans.datasets.assistq import is_assistq
 from locans.errors import InputError
-from locans.ui.ask import tab as ask_tab
-from locans.ui.ask.dataset import Shelf
+from locans.models.checkpoint import Checkpoint, shipped_names
+from locans.ui import assistq_tab
+from locans.ui.ask import api, work
+from locans.ui.ask.browser import Browser
+from locans.ui.ask.shelf import Shelf
+from locans.ui.ask.tab import AskTab
 from locans.ui.guard import refuse_url_inputs
+from locans.ui.guide import tab as guide_tab
 from locans.ui.uploads import uploads_folder
 
 HEADING = "<h1>locans</h1><p>Ask about a video, and see where the answer came from.</p>"
@@ -25,11 +31,47 @@ def build(
     """The paths come from whoever starts the server. A visitor can name none."""
     if predictions and not dataset:
         raise InputError("--predictions needs --dataset, the folder that they were made on.")
-    shelf = Shelf.open(dataset, split, predictions) if dataset else None
+    assistq = dataset if dataset and is_assistq(dataset) else None
+    shelf = Shelf.open(dataset, split, predictions) if dataset and not assistq else None
+    for_ask, for_guide = _by_kind(checkpoint)
     uploads_folder()  # components note where files go when they are made
     with gr.Blocks(title="locans", analytics_enabled=False, fill_width=True) as demo:
         gr.HTML(HEADING, elem_id="heading", js_on_load=None, apply_default_css=False)
+        if assistq:
+            with gr.Tab("AssistQ"):
+                assistq_tab.build(assistq, for_guide)
         with gr.Tab("Ask", elem_id="ask"):
-            ask_tab.build(demo, settings or Settings(), checkpoint, shelf)
+            _build_ask(demo, settings or Settings(), for_ask, shelf)
+        with gr.Tab("Guide"):
+            guide_tab.build(for_guide)
     refuse_url_inputs(demo)
     return demo.queue(max_size=int(limits.QUEUE.value), api_open=False)
+
+
+def _by_kind(checkpoint: str | None) -> tuple[str | None, str | None]:
+    """The checkpoint goes to the tab that can run it: (Ask's, the Guide's)."""
+    if checkpoint and Checkpoint.find(checkpoint, None).kind == "aqtc":
+        return None, checkpoint
+    return checkpoint, None
+
+
+def _build_ask(demo: gr.Blocks, settings: Settings, checkpoint: str | None, shelf: Shelf | None) -> None:
+    """Engines are offered by name. The first is the one that the server was started with."""
+    setups, about = {}, []
+    for source in (checkpoint, None, *shipped_names("locans-")):
+        found = Checkpoint.find(source, "locans") if source else None
+        if (name := found.name if found else "pretrained") not in setups:
+            setups[name] = work.Setup(settings, source)
+            what = (
+                f"the paper's network. {found.trained_on}"
+                if found
+                else "SigLIP2 locates and SmolVLM2 answers."
+            )
+            about.append(f"{name}: {what}")
+    browser = Browser(shelf) if shelf else None
+    tab = AskTab(setups, " ".join(about), browsing=bool(browser))
+    tab.listen()
+    if browser:
+        browser.listen(demo, tab)
+    api.register(setups)
+    work.warm(list(setups.values()))

@@ -38,13 +38,14 @@ def launch(demo: gr.Blocks, host: str | None = None, port: int | None = None) ->
     """Serve until interrupted."""
     default_host = "0.0.0.0" if os.environ.get("SPACE_ID") else "127.0.0.1"
     host = host or os.environ.get("GRADIO_SERVER_NAME") or default_host
+    styles = "".join(path.read_text(encoding="utf-8") for path in STYLES)
     Thread(target=_sweep_for_ever, daemon=True).start()
     try:
         demo.launch(
             server_name=host,
             server_port=port,
             theme=THEME,
-            css_paths=STYLES,
+            head=f"<style>{styles}</style>",  # the `css` option rewrites selectors, and breaks `:is(a, b)`
             max_file_size=int(limits.UPLOAD.value * 2**20),
             state_session_capacity=VISITS,
             app_kwargs={"middleware": [Middleware(RefuseFetchingRoutes)]},

@@ -5,7 +5,7 @@ import logging
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,29 +20,11 @@ from locans.media.video import VideoFile
 from locans.spans import Span
 from locans.ui import uploads
 from locans.ui.ask import work
+from locans.ui.ask.form import Form, typed
 from locans.ui.ask.visit import Case, Job, Screening, Visit
 from locans.ui.relay import Stage, relay
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Form:
-    """The tab's text boxes."""
-
-    question: str = ""
-    options: str = ""
-    boundary: str = ""
-    right_answer: str = ""
-
-    @classmethod
-    def of(cls, result: Result) -> "Form":
-        options = "\n".join(result.query.options)
-        return cls(result.query.question, options, typed(result.boundaries), result.right_answer)
-
-
-def typed(boundaries: tuple[Span, ...] | list[Span]) -> str:
-    return "; ".join(f"{round(max(0, span.start), 2):g}-{round(span.end, 2):g}" for span in boundaries)
 
 
 @contextmanager
@@ -69,14 +51,10 @@ def open_video(visit: Visit, path: str | None, setup: work.Setup, cache: Cache) 
     visit.start(None)
     if path:
         file = VideoFile.open(path)
-        screening = Screening(Video(file, cache), path_if_playable(file))
+        screening = Screening(Video(file, cache), file.path if transcode.plays_in_browsers(file) else None)
         screening.strip()
         visit.screening = screening
         visit.start(Job(screening, setup))
-
-
-def path_if_playable(file: VideoFile) -> Path | None:
-    return file.path if transcode.plays_in_browsers(file) else None
 
 
 def copy_for_browser(visit: Visit) -> Iterator[None]:
@@ -93,6 +71,8 @@ def copy_for_browser(visit: Visit) -> Iterator[None]:
                 yield
             else:
                 screening.playable = step
+    except (LocansError, OSError) as error:
+        screening.unplayable = str(error) if isinstance(error, LocansError) else f"{error.strerror}."
     finally:
         screening.copying = None
 
@@ -113,13 +93,17 @@ def mark(visit: Visit, form: Form) -> None:
         case.result = case.result.against(screening.boundaries, visit.right_answer)
 
 
-def ask(visit: Visit, form: Form, setup: work.Setup) -> None:
+def ask(visit: Visit, form: Form, setup: work.Setup) -> Form:
+    """Gives the text boxes as they should now read: an example's labels do not fit a new question."""
     if not visit.screening:
         raise InputError("Add a video first, or choose an example.")
+    if tidy(form.question) != tidy(visit.screening.lent.question):
+        form = form.without(visit.screening.lent)
     query = Query.of(form.question, form.options)
     visit.screening.show(None)
     mark(visit, form)
     visit.start(Job(visit.screening, setup, query))
+    return form
 
 
 def adjust(visit: Visit, form: Form, event: dict[str, Any]) -> Form:
@@ -204,7 +188,7 @@ def run_job(visit: Visit) -> Iterator[None]:
             yield
         asked = None
     finally:
-        if asked in screening.cases:  # it was interrupted, and half an answer is no result
+        if asked and asked in screening.cases:  # it was interrupted, and half an answer is no result
             screening.cases.remove(asked)
             if screening.case is asked:
                 screening.show(None)

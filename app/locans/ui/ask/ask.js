@@ -1,5 +1,6 @@
 // The Ask tab's pointer and keyboard handling. The server draws the views; this plays spans, moves the
-// playhead, and reports clicks and drags. Gradio provides `element`, `trigger` and `watch`.
+// playhead, and reports an example (`select`), a click or drag (`edit`) or an export (`download`).
+// Gradio provides `element`, `props`, `trigger` and `watch`.
 const tab = element.closest("#ask");
 const player = () => tab.querySelector("video");
 const DRAG_PIXELS = 4;
@@ -54,7 +55,17 @@ for (const name of ["timeupdate", "loadstart"]) tab.addEventListener(name, follo
 tab.addEventListener("seeking", ({ target }) => {
   if (stopAt && (target.currentTime < stopAt.start - 0.05 || target.currentTime > stopAt.end)) stopAt = null;
 }, true);
-new MutationObserver(follow).observe(tab, { subtree: true, attributeFilter: ["data-from", "data-to"] });
+
+// A new result moves a paused player to where the answer is.
+let cued = null;
+function cue() {
+  const start = tab.querySelector("[data-cue]")?.dataset.start;
+  const place = start && player() && `${player().src} ${start}`;
+  if (place && place !== cued && player().paused) seek(+start + 0.01);
+  cued = place;
+  follow();
+}
+new MutationObserver(cue).observe(tab, { subtree: true, childList: true, attributeFilter: ["data-start", "data-from"] });
 
 tab.addEventListener("click", (event) => {
   const button = event.target.closest("button");
@@ -62,11 +73,14 @@ tab.addEventListener("click", (event) => {
   const data = button.dataset;
   if (data.start) play(+data.start, +data.end);
   if (data.seek) seek(+data.seek);
-  if (data.example) trigger("example", { index: +data.example });
-  if (data.export) trigger("export", { kind: data.export, several: "several" in data });
+  if (data.example) {
+    trigger("select", { index: +data.example });
+    window.scrollTo({ top: 0, behavior: "smooth" });
+  }
+  if (data.export) trigger("download", { kind: data.export, several: "several" in data });
   if (data.action) {
     const time = player()?.currentTime ?? 0;
-    trigger("adjust", { action: data.action, index: +data.index, start: +data.start, end: +data.end, time });
+    trigger("edit", { action: data.action, index: +data.index, start: +data.start, end: +data.end, time });
   }
 });
 
@@ -76,7 +90,7 @@ tab.addEventListener("keydown", (event) => {
     event.preventDefault();
     seek(player().currentTime + (step * shownWindow().length) / (event.shiftKey ? 10 : 100));
   } else if (["Delete", "Backspace"].includes(event.key) && event.target.matches(".human .bar")) {
-    trigger("adjust", { action: "unmark", index: +event.target.dataset.index });
+    trigger("edit", { action: "unmark", index: +event.target.dataset.index });
   }
 });
 
@@ -107,7 +121,7 @@ function release(event) {
   if (!drag) return;
   if (event.type === "pointerup") {
     const [start, end] = dragged(event.clientX);
-    if (drag.moved && end > start) trigger("adjust", { action: drag.track.dataset.drag, index: drag.index, start, end });
+    if (drag.moved && end > start) trigger("edit", { action: drag.track.dataset.drag, index: drag.index, start, end });
     else if (!drag.onBar) seek(start);
   }
   setTimeout(() => (drag = null)); // after the click that follows

@@ -7,9 +7,13 @@ from typing import Any
 import jinja2
 
 from locans.ask.result import Level
+from locans.ask.video import Video
+from locans.datasets.records import Record
+from locans.media.cache import Cache
+from locans.media.video import VideoFile
 from locans.spans import Proposal, Span, clock
 from locans.ui import uploads
-from locans.ui.ask.visit import Case, Visit
+from locans.ui.ask.visit import Case, Visit, thumbnail
 
 TICK_STEPS = (0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)  # seconds
 MOST_TICKS = 7
@@ -22,6 +26,15 @@ _templates.filters |= {"clock": lambda seconds: clock(seconds).removesuffix(".0"
 
 def render(name: str, **values: Any) -> str:
     return _templates.get_template(f"{name}.html").render(values).strip()
+
+
+def examples(records: list[Record], cache: Cache) -> str:
+    pictured = []
+    for record in records:
+        video = Video(VideoFile.open(record.video or ""), cache)
+        shown = record.boundaries[0] if record.boundaries else video.file.whole.split(3)[1]
+        pictured += [(record, thumbnail(picture)) for _, picture in video.strip(shown, 1)]
+    return render("examples", examples=pictured) if pictured else ""
 
 
 def player(visit: Visit) -> str:

@@ -13,6 +13,7 @@ from locans.ask.query import Query
 from locans.ask.result import Answer, Level, Result
 from locans.ask.video import Video
 from locans.spans import Span
+from locans.ui.ask.form import Form
 from locans.ui.ask.work import Setup
 from locans.ui.relay import Stage
 
@@ -43,11 +44,14 @@ class Case:
 
 @dataclass(eq=False)
 class Screening:
-    """One video and all that belongs to it. Changing the video replaces this whole, so nothing stale stays."""
+    """One video and all that belongs to it. A new video replaces this whole, so nothing stale stays."""
 
     video: Video
     playable: Path | None = None
     copying: Stage | None = None
+    unplayable: str = ""  # why no copy could be made
+    lent: Form = field(default_factory=Form)  # what an example or a data set filled in
+    reference: tuple[Span, ...] = ()  # an example's boundaries, which no person annotated
     cases: list[Case] = field(default_factory=list)
     case: Case | None = None
     boundaries: tuple[Span, ...] = ()
@@ -106,4 +110,4 @@ class Visit:
     def start(self, job: Job | None) -> None:
         """Replace whatever was running. None only stops it."""
         self.job = self.waiting = job
-        self.stage = job and Stage("Waiting for the model")
+        self.stage = Stage("Waiting for the model") if job else None

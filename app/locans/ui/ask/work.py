@@ -1,4 +1,4 @@
-"""The tab's calls to the models. What goes in and out pickles, since on ZeroGPU they run in another process."""
+"""The tab's calls to the models. What goes in and out pickles: on ZeroGPU they run in another process."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress

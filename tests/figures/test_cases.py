@@ -1,0 +1,51 @@
+import warnings
+from xml.etree import ElementTree
+
+import pytest
+from matplotlib import font_manager
+from matplotlib.colors import to_hex
+from pypdf import PdfReader
+
+from locans.ask.query import Query
+from locans.ask.result import Answer, Level, Location, Result
+from locans.ask.video import Video
+from locans.figures.cases import draw_cases, save_cases
+from locans.figures.style import BLUE, GREEN
+from locans.media.cache import Cache
+from locans.media.video import VideoFile
+from locans.spans import Span, proposals
+
+
+def case(scene, question):
+    whole, span = Span(0, 20), Span(7, 12)
+    level = Level(whole, tuple(proposals(whole)), tuple(0.3 if i == 4 else 0.05 for i in range(15)), (), ())
+    result = Result(Query(question), 20, "pretrained", Location((level,), span), Answer("Blue.", span))
+    return Video(VideoFile.open(scene), Cache()), result.against([(8, 14)], "red")
+
+
+def test_the_bars_stand_at_their_times_with_the_papers_label(scene):
+    (axes,) = draw_cases([case(scene, "Why?")]).axes
+    bars = {
+        to_hex(p.get_facecolor()): (p.get_x(), p.get_x() + p.get_width())
+        for p in axes.patches[:3]
+        if p.get_fill()
+    }
+    assert bars == {GREEN: (8, 14), BLUE: (7, 12)}
+    texts = [text.get_text() for text in axes.texts]
+    assert {"[1/2 (1/3)]", "★ 0.30"} <= set(texts) and texts.count("0.05") == 14
+    assert any("failure" in text for text in texts)
+
+
+def test_cases_stack_and_users_text_stays_text(scene, tmp_path):
+    cases = [case(scene, r"Is it $5 or $\frac?"), case(scene, "--><script>alert(1)</script>")]
+    save_cases(cases, tmp_path / "a.pdf")
+    save_cases(cases, tmp_path / "a.SVG")
+    assert r"Is it $5 or $\frac?" in PdfReader(tmp_path / "a.pdf").pages[0].extract_text()
+    assert not [node for node in ElementTree.parse(tmp_path / "a.SVG").iter() if "script" in node.tag]
+
+
+@pytest.mark.skipif("Noto Sans CJK JP" not in font_manager.get_font_names(), reason="needs a Chinese font")
+def test_other_scripts_have_their_glyphs(scene, tmp_path):
+    with warnings.catch_warnings():
+        warnings.filterwarnings("error", "Glyph")
+        save_cases([case(scene, "狗在做什么？ Что это? ما هذا")], tmp_path / "a.png")

@@ -1,0 +1,34 @@
+import csv
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from locans import InputError
+from locans.media.files import read_json, read_rows, read_text
+
+cell = st.text('abcé 1."', min_size=1, max_size=8).map(str.strip).filter(bool)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_in_the_encodings_that_editors_save(tmp_path, encoding):
+    (path := tmp_path / "a.txt").write_text(text := "Press Start at the café, then wait at 40 °C.", encoding)
+    assert read_text(path) == text
+
+
+@given(st.lists(st.lists(cell, min_size=3, max_size=3), min_size=1, max_size=5), st.sampled_from(",;\t"))
+def test_tables_read_back_with_any_delimiter(tmp_path_factory, rows, delimiter):
+    with (path := tmp_path_factory.getbasetemp() / "table.csv").open(
+        "w", encoding="utf-8-sig", newline=""
+    ) as file:
+        csv.writer(file, delimiter=delimiter).writerows([*rows, [], ["", "", ""]])
+    assert [cells for _, cells in read_rows(path)] == rows
+
+
+def test_broken_files_name_their_line(tmp_path):
+    (path := tmp_path / "a.json").write_text('{\n"a": }')
+    with pytest.raises(InputError, match="line 2"):
+        read_json(path)
+    path.write_text('a,b\n"open,c\n')
+    with pytest.raises(InputError, match="not valid CSV"):
+        read_rows(path)

@@ -1,0 +1,185 @@
+import pickle
+import re
+import struct
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from awkward import QUIET_HEVC, WRITERS, first_half, write_sound
+from locans import InputError
+from locans.media.video import VideoFile
+from scenes import scene_frame, write_video
+
+
+def colours(video, times):
+    """`r` or `b` for each time, from below the white band."""
+    return "".join(
+        "r" if frame[-1, 0, 0] > frame[-1, 0, 2] else "b" for frame in video.frames(times, (32, 18))
+    )
+
+
+def noise(time):
+    return np.random.default_rng(round(time * 10)).integers(0, 255, (96, 160, 3), np.uint8)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_ordinary_file_shows_the_same_upright_scene(awkward, name):
+    video = VideoFile.open(awkward / name)
+    assert video.duration == pytest.approx(20, abs=0.25)
+    assert video.size[0] / video.size[1] == pytest.approx(16 / 9, abs=0.02)
+    assert colours(video, [0, 11.6, 12.4, 15.6, 16.4, 20]) == "bbrrbb"
+    frame = next(video.frames([1]))
+    assert frame.shape == (video.size[1], video.size[0], 3)
+    assert frame[:20].min() > 200 and frame[40:, :, 1].max() < 60
+    assert not video.notes
+
+
+@pytest.fixture(scope="module", params=["closed.mp4", "open.mkv", "stream.ts", "old.avi"])
+def counter(request, tmp_path_factory):
+    """Two minutes in which each frame shows its own number in binary."""
+
+    def draw(time):
+        bits = (round(time * 5) >> np.arange(10)) & 1
+        return np.tile(np.repeat(bits * 255, 16)[None, :, None], (32, 1, 3)).astype(np.uint8)
+
+    path = tmp_path_factory.mktemp("counter") / request.param
+    if request.param == "old.avi":
+        return VideoFile.open(write_video(path, draw, seconds=120, fps=5, codec="mpeg4"))
+    options = {"x264-params": f"keyint=17:scenecut=0:b-adapt=0:open-gop={int('open' in request.param)}"}
+    return VideoFile.open(write_video(path, draw, seconds=120, fps=5, options=options))
+
+
+@given(st.lists(st.integers(0, 599), min_size=1, max_size=12).map(sorted))
+def test_skipping_and_seeking_give_exactly_the_frames_asked_for(counter, numbers):
+    frames = counter.frames([(number + 0.5) / 5 for number in numbers])
+    assert [int((frame[16, 8::16, 0] > 127) @ (1 << np.arange(10))) for frame in frames] == numbers
+
+
+def test_snapping_prefers_a_key_frame_only_when_it_is_near(tmp_path):
+    video = VideoFile.open(
+        write_video(tmp_path / "a.mp4", noise, options={"x264-params": "keyint=50:scenecut=0"})
+    )
+    assert video.snap([4.7, 7.55], tolerance=0.5) == pytest.approx([5.0, 7.5])
+
+
+@pytest.mark.parametrize("seconds", [0.1, 0.5])
+def test_one_frame_or_less_than_a_second(tmp_path, seconds):
+    video = VideoFile.open(write_video(tmp_path / "short.mp4", seconds=seconds))
+    assert video.duration == pytest.approx(seconds)
+    assert colours(video, [0, seconds]) == "bb"
+
+
+def test_portrait_stays_portrait(tmp_path):
+    video = VideoFile.open(write_video(tmp_path / "a.mp4", lambda t: scene_frame(t, (180, 320)), seconds=1))
+    assert (video.size, video.fit(160)) == ((180, 320), (90, 160))
+
+
+def test_cover_art_is_not_the_picture(scene, tmp_path):
+    video = VideoFile.open(write_sound(tmp_path / "a.mp4", cover=True, picture_from=scene))
+    assert (video.size, colours(video, [1, 13])) == ((320, 180), "br")
+
+
+def test_a_resolution_that_changes_midway(tmp_path):
+    early = write_video(tmp_path / "a.ts", seconds=10, offset=1)
+    late = write_video(tmp_path / "b.ts", lambda t: scene_frame(t + 10, (640, 360)), seconds=10, offset=11)
+    (joined := tmp_path / "joined.ts").write_bytes(early.read_bytes() + late.read_bytes())
+    video = VideoFile.open(joined)
+    assert colours(video, [1, 11, 13, 19]) == "bbrb"
+    assert {frame.shape for frame in video.frames([1, 19])} == {(180, 320, 3)}
+
+
+def test_a_header_that_overstates_the_length_is_corrected_and_mentioned(tmp_path):
+    path = write_video(tmp_path / "a.mkv")
+    path.write_bytes(path.read_bytes().replace(struct.pack(">d", 20_000), struct.pack(">d", 90_000)))
+    video = VideoFile.open(path)
+    assert video.duration == pytest.approx(20)
+    assert "lasts 1:30.0" in video.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("curve", "signal"), [(16, (0.53, 0.36, 0.28)), (18, (0.66, 0.31, 0.19))], ids=["PQ", "HLG"]
+)
+def test_hdr_is_not_washed_out(tmp_path, curve, signal):
+    """These signals encode a pure red of ordinary brightness. Shown untouched, they are a dull brown."""
+
+    def tag(stream):
+        stream.codec_context.color_trc, stream.codec_context.color_primaries = curve, 9
+
+    frame = np.full((64, 64, 3), np.multiply(signal, 255), np.uint8)
+    options = {"codec": "libx265", "pix_fmt": "yuv420p10le", "options": QUIET_HEVC, "configure": tag}
+    video = VideoFile.open(write_video(tmp_path / "hdr.mp4", lambda t: frame, seconds=0.3, **options))
+    red, green, blue = next(video.frames([0]))[32, 32].tolist()
+    assert red > 170 and max(green, blue) < 0.35 * red
+
+
+def test_files_that_are_no_video_get_a_sentence_that_names_the_cause(scene, tmp_path):
+    (tmp_path / "empty.mp4").touch()
+    (tmp_path / "text.mp4").write_text("not a video")
+    write_sound(tmp_path / "sound.mp4", cover=True)
+    first_half(scene, tmp_path / "half.mp4")
+    causes = {
+        "empty": "is empty",
+        "text": "not a video",
+        "sound": "only sound",
+        "half": "incomplete",
+        "no": "no file",
+    }
+    for name, cause in causes.items():
+        with pytest.raises(InputError, match=cause):
+            VideoFile.open(tmp_path / f"{name}.mp4")
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "m3u8", "ffconcat"])
+@pytest.mark.parametrize(
+    "playlist",
+    [
+        "ffconcat version 1.0\nfile secret.ts\n",
+        "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nsecret.ts\n#EXT-X-ENDLIST\n",
+    ],
+)
+def test_a_playlist_cannot_reach_another_file(tmp_path, playlist, suffix):
+    write_video(tmp_path / "secret.ts", seconds=1)
+    (path := tmp_path / f"list.{suffix}").write_text(playlist)
+    with pytest.raises(InputError, match="not a video"):
+        VideoFile.open(path)
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "ts", "flv"])
+@pytest.mark.parametrize("damage", ["hole", "cut"])
+def test_damage_part_way_is_never_passed_off_as_whole(tmp_path, suffix, damage):
+    front_index = {"movflags": "+faststart"} if suffix == "mp4" else {}
+    path = write_video(
+        tmp_path / f"a.{suffix}",
+        noise,
+        options={"preset": "ultrafast", "g": "10"},
+        container_options=front_index,
+    )
+    data, middle = path.read_bytes(), path.stat().st_size // 2
+    path.write_bytes(data[:middle] + (bytes(100_000) + data[middle + 100_000 :] if damage == "hole" else b""))
+    try:
+        video = VideoFile.open(path)
+    except InputError as error:
+        assert re.search("damaged at|incomplete", str(error))
+    else:
+        if (suffix, damage) == (
+            "ts",
+            "cut",
+        ):  # a stream states no length, so this is just a shorter recording
+            assert video.duration < 11
+        else:
+            assert "incomplete" in video.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("variable", "value"), [("LOCANS_MAX_MINUTES", "0.1"), ("LOCANS_MAX_FRAME_MEGAPIXELS", "0.01")]
+)
+def test_limits(scene, monkeypatch, variable, value):
+    monkeypatch.setenv(variable, value)
+    with pytest.raises(InputError, match=variable):
+        VideoFile.open(scene)
+
+
+def test_it_pickles(scene):
+    assert colours(pickle.loads(pickle.dumps(VideoFile.open(scene))), [1, 13]) == "br"

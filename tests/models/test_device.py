@@ -1,0 +1,66 @@
+"""Every device and precision against float32 on the CPU. Random weights, so these run offline."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from locans import InputError, Pipeline
+from locans.models import int8
+from locans.models.device import Runtime
+from locans.models.smolvlm import Exchange
+from scenes import scene_frame
+from tiny_models import write_tiny_models
+
+
+def needs(present, *values):
+    return pytest.param(*values, marks=pytest.mark.skipif(not present, reason=f"needs {' '.join(values)}"))
+
+
+RUNTIMES = [
+    ("cpu", "bfloat16"),
+    needs(int8.available(), "cpu", "int8"),
+    needs(torch.cuda.is_available(), "cuda", "bfloat16"),
+    needs(torch.cuda.is_available(), "cuda", "float16"),
+    needs(torch.backends.mps.is_available(), "mps", "float16"),
+]
+
+
+@pytest.fixture(scope="module")
+def settings(tmp_path_factory):
+    return write_tiny_models(tmp_path_factory.mktemp("tiny"), device="cpu", precision="float32")
+
+
+def outputs(engine):
+    frames = [scene_frame(0), scene_frame(13)]
+    exchanges = [Exchange("Which?", reply=" red"), Exchange("Which?", reply=" blue")]
+    likelihoods = engine.answerer.log_likelihoods(engine.answerer.see(frames), exchanges)
+    return (
+        engine.watcher.model.embed_images(frames),
+        engine.watcher.model.embed_texts(["red"]),
+        np.concatenate(likelihoods),
+    )
+
+
+@pytest.mark.parametrize(("device", "precision"), RUNTIMES)
+def test_it_agrees_with_float32_and_with_itself(settings, scene, device, precision):
+    pipeline = Pipeline.load(settings=replace(settings, device=device, precision=precision))
+    exact = outputs(Pipeline.load(settings=settings).engine)
+    for got, wanted, tolerance in zip(outputs(pipeline.engine), exact, (0.03, 0.03, 0.2), strict=True):
+        assert got == pytest.approx(wanted, abs=tolerance)
+    for options in (None, ["red", "blue"]):
+        first, again = (pipeline.ask(pipeline.open(scene), "Which colour?", options) for _ in range(2))
+        assert first.answer and first == again
+
+
+def test_cuda_is_preferred_in_half_precision(monkeypatch):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: including_emulation)
+    assert str(Runtime.choose()) == "cuda float16"
+
+
+@pytest.mark.parametrize("choice", [{"device": "tpu"}, {"precision": "int3"}])
+def test_an_unknown_choice_is_refused(choice):
+    with pytest.raises(InputError, match=next(iter(choice.values()))):
+        Runtime.choose(**choice)
