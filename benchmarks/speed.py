@@ -143,9 +143,7 @@ def main() -> None:
         {} if arguments.no_stock else apart(time_stock, {n: path for n, path in videos.items() if n != "1h"})
     )
 
-    print(
-        "| Video | Stock | First answer | Further, median | Peak memory | Stock's |\n|---|---|---|---|---|---|"
-    )
+    print("| Video | Stock | First answer | Further, median | Peak memory | Stock's |\n|" + "---|" * 6)
     for name, timing in ours.items():
         theirs = stock.get(name)
         times = [

@@ -176,7 +176,7 @@ def test_every_ordinary_file_shows_a_picture(page, server, awkward):
               const video = document.querySelector("#player video");
               const canvas = new OffscreenCanvas(16, 18).getContext("2d");
               canvas.drawImage(video, 0, 0, 16, 18);
-              const colour = (y) => [...canvas.getImageData(8, y, 1, 1).data].slice(0, 3).map((level) => level > 128);
+              const colour = (y) => [0, 1, 2].map((i) => canvas.getImageData(8, y, 1, 1).data[i] > 128);
               return [video.videoWidth / video.videoHeight, colour(0), colour(17)];
             }"""
         )

@@ -13,7 +13,7 @@ from locans import Settings
 from locans.models.hub import REVISIONS
 from serving import ROOT, running_app
 
-# ZeroGPU's decorator, as far as the app can tell: the call runs in a forked process, and is pickled both ways.
+# ZeroGPU's decorator, as far as the app can tell: the call runs in a fork, and is pickled both ways.
 FORKING_SPACES = """
 import functools, inspect, multiprocessing, os, pickle, sys
 

@@ -34,7 +34,10 @@ class PretrainedEngine:
         runtime = settings.runtime()
         frames, side = (CPU_FRAMES, CPU_SIDE) if runtime.on_cpu else (GPU_FRAMES, None)
         answerer = SmolVlm(settings.answerer, runtime, settings.frame_side or side)
-        return cls(Siglip(settings.locator, runtime), answerer, settings.frames or frames)
+        engine = cls(Siglip(settings.locator, runtime), answerer, settings.frames or frames)
+        if runtime.on_cpu:  # seconds there; a GPU needs no head start, and ZeroGPU cannot compute yet
+            _ = engine.watcher.everyday
+        return engine
 
     def prepare(self, video: Video, progress: Progress) -> None:
         self.watcher.survey(video, progress)

@@ -35,7 +35,6 @@ LINES_LOOKED_AT = 3  # the best-matching lines get a frame of their own
 class Watcher:
     def __init__(self, model: "Siglip") -> None:
         self.model = model
-        self._everyday = self.read(background.SENTENCES, Cache())
 
     def survey(self, video: Video, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
         """The times and embeddings of the frames that every question starts from."""
@@ -82,7 +81,7 @@ class Watcher:
         # tells scenes apart, and within one scene it only added noise.
         if query.options and not wording.apart and (cuts_between(embeddings) == 1).any():
             match = (match + _soft_peak(np.sort(self.pictured(video, embeddings, query)))) / 2
-        return match - GENERIC * _soft_peak(self.logits(embeddings, self._everyday))
+        return match - GENERIC * _soft_peak(self.logits(embeddings, self.everyday))
 
     def evidence(
         self, video: Video, query: Query, wording: Wording, closer: Sequence[float], progress: Progress
@@ -114,6 +113,10 @@ class Watcher:
         if not (stored := video.cache.get_arrays(key := ("lines", *self.sentences.key, *texts))):
             video.cache.put_arrays(key, **(stored := {"value": self.sentences.embed(texts)}))
         return stored["value"]
+
+    @cached_property
+    def everyday(self) -> np.ndarray:
+        return self.read(background.SENTENCES, Cache())
 
     @cached_property
     def sentences(self) -> "Sentences":

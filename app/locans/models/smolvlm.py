@@ -34,7 +34,7 @@ class SmolVlm:
     def __init__(
         self, name: str | Path = DEFAULT, runtime: Runtime | None = None, side: int | None = None
     ) -> None:
-        """`side` is the frames' size in pixels. It is rounded to whole tokens, and capped at the model's own."""
+        """`side` is the frames' size in pixels, rounded to whole tokens and capped at the model's own."""
         folder = hub.fetch(name)
         self.runtime = runtime or Runtime.choose()
         model = self.runtime.load(AutoModelForImageTextToText, folder)

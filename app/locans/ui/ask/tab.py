@@ -86,7 +86,7 @@ class AskTab:
         self.on([question.submit, self.button.click], self.ask)
         self.on([self.controller.edit], self.adjust)
         typing = QUICK | {"trigger_mode": "always_last"}
-        gr.on([box.input for box in labels], self.mark, {self.visit, *self.boxes}, set(self.views), **typing)
+        gr.on([box.change for box in labels], self.mark, {self.visit, *self.boxes}, set(self.views), **typing)
         self.controller.download(self.export, self.visit, {self.controller, *self.views}, **QUICK)
         self.ticket.change(self.run, self.visit, set(self.views), concurrency_id="models", **QUIET)
 
