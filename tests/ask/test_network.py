@@ -114,6 +114,14 @@ def test_the_untrained_similarity_scorer_is_the_mean_similarity():
     torch.testing.assert_close(predict(model, inputs)[0][0], expected, atol=1e-3, rtol=1e-4)
 
 
+def test_the_label_prior_pulls_pseudo_labels_to_the_similar_proposal():
+    inputs, truth = batch(), torch.arange(6)
+    papers, pulled = (network(scorer="similarity", label_prior=prior) for prior in (0, 1))
+    similar = predict(pulled, inputs)[0].argmax(1)
+    assert torch.equal(pulled.pseudo_labels(pulled.encode(inputs), truth), similar)
+    assert not torch.equal(papers.pseudo_labels(papers.encode(inputs), truth), similar)
+
+
 @pytest.mark.parametrize(
     ("variant", "learns"), [("full", False), ("no-ql-loss", True), ("soft-attention", True)]
 )

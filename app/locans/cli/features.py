@@ -8,6 +8,7 @@ import typer
 
 from locans.ask.settings import Settings
 from locans.cli import terminal
+from locans.cli.options import AsJson
 from locans.errors import InputError
 from locans.progress import silent
 
@@ -26,7 +27,7 @@ def features(
     timeout: Annotated[
         float, typer.Option(min=0.001, max=86400, help="Seconds after which a reader counts as stuck.")
     ] = 300,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Turn a folder of videos into features for `locans train`. Run it again to go on where it stopped."""
     from locans.datasets.feature_files import Recipe
@@ -42,6 +43,7 @@ def features(
     with terminal.progress_bar() as progress:
         shown = progress if accelerator.is_main_process else silent
         report = extract(paths, out, recipe, accelerator, workers, timeout, shown)
+    accelerator.end_training()
     if accelerator.is_main_process:
         print_faults(report)
     if not report.written + report.kept:

@@ -11,6 +11,7 @@ import typer
 from locans.ask.network.design import Answers, Scorer, Variant
 from locans.cli import terminal
 from locans.cli.features import print_faults
+from locans.cli.options import AsJson
 from locans.errors import InputError
 from locans.progress import Progress, silent
 from locans.spans import Scales
@@ -69,6 +70,9 @@ def locans(
         Literal["alternating", "bundled"] | None, _option(TRAINING, "Algorithm 1, or Eq. 10.")
     ] = None,
     weight: Annotated[float | None, _option(TRAINING, "Eq. 10's lambda, for --strategy bundled.")] = None,
+    label_prior: Annotated[
+        float | None, _option(TRAINING, "With --scorer similarity: its weight in the pseudo labels.")
+    ] = None,
     locator_owns_cross: Annotated[
         bool | None,
         _option(TRAINING, "Which phase trains cross-attention.", "--cross-in-locator/--cross-in-predictor"),
@@ -80,7 +84,7 @@ def locans(
     mixed_precision: Annotated[
         Literal["no", "bf16", "fp16"] | None, _option(TRAINING, "Default: half precision on CUDA.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Train LocAns from answers alone. Run the same command again to go on after a stop."""
     from locans.datasets.feature_files import FeatureFiles
@@ -95,7 +99,7 @@ def locans(
         answers=answers, scales=None if scales is None else parse_scales(scales), clips=clips, width=width,
         heads=heads, self_layers=self_layers, cross_layers=cross_layers, dropout=dropout, strategy=strategy,
         weight=weight, locator_owns_cross=locator_owns_cross, epochs=epochs, batch_size=batch_size,
-        learning_rate=learning_rate, seed=seed,
+        learning_rate=learning_rate, seed=seed, label_prior=label_prior,
     )  # fmt: skip
     if weight is not None and setup.strategy != "bundled":
         raise InputError("--weight is for bundled training: add --strategy bundled.")
@@ -124,6 +128,7 @@ def locans(
             terminal.err.print(note, soft_wrap=True)
         task = LocAnsTask(loaded, chosen, setup, accelerator, shlex.join(["locans", *sys.argv[1:]]))
         run, scores = train_and_measure(task, out, mixed_precision, progress)
+    accelerator.end_training()
     if accelerator.is_main_process:
         _print(out, run.best.epoch, scores, as_json)
 

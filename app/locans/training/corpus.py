@@ -52,8 +52,8 @@ class Corpus:
             known, total = set(vocabulary), len(training)
             training = [record for record in training if answer_key(record.answer) in known]
             notes.append(
-                f"The {len(known)} commonest answers leave out {total - len(training)} of {total} training "
-                "questions. In validation and the test, any other answer counts as wrong."
+                f"The {len(known):,} commonest answers leave out {total - len(training):,} of {total:,} "
+                "training questions. In validation and the test, any other answer counts as wrong."
             )
         elif not all(record.options for record in training + validation + test):
             raise InputError(f"{preset.title} has no options to choose from: use --answers vocabulary.")

@@ -19,7 +19,8 @@ INCHES, DOTS_PER_INCH = (10, 3.8), 100
 def plot_curves(history: Sequence[Epoch], best: Epoch, folder: Path) -> None:
     figure = Figure(figsize=INCHES)
     figure.subplots_adjust(left=0.06, right=0.98, bottom=0.13, top=0.91, wspace=0.15)
-    panels = {"Training loss": [e.losses for e in history], "Validation": [e.measures for e in history]}
+    parts = [{k: v for k, v in e.losses.items() if k != "loss"} or e.losses for e in history]  # or their sum
+    panels = {"Training loss": parts, "Validation": [e.measures for e in history]}
     for axes, (title, rows) in zip(figure.subplots(1, 2, sharex=True), panels.items(), strict=True):
         for name in dict.fromkeys(name for row in rows for name in row):
             points = [(e.epoch, row[name]) for e, row in zip(history, rows, strict=True) if name in row]

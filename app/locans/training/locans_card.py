@@ -10,7 +10,12 @@ from locans.training.presets import Preset, Setup
 Scores = dict[str, tuple[Mapping[str, float], Mapping[str, float]]]
 """For each set of examples, its measures before and after training."""
 
-NAMES = {"located": "midpoint in the true span", "IoU": "mIoU", "IoP": "mIoP"}
+NAMES = {
+    "located": "midpoint in the true span",
+    "labelled": "pseudo label's midpoint in it",
+    "IoU": "mIoU",
+    "IoP": "mIoP",
+}
 
 
 def trained_on(data: Data, preset: Preset, setup: Setup) -> str:
@@ -27,13 +32,17 @@ def score_rows(scores: Scores) -> list[tuple[str, str, str]]:
     return [
         (f"{split}: {NAMES.get(name, name)}", f"{100 * before[name]:.1f}", f"{100 * after[name]:.1f}")
         for split, (before, after) in scores.items()
-        for name in sorted(after, key=lambda name: (name in NAMES, name.lower()))
+        for name in sorted(after, key=lambda name: ([*NAMES].index(name) if name in NAMES else -1, name))
     ]
 
 
-def make_card(data: Data, preset: Preset, setup: Setup, command: str, epoch: int, scores: Scores) -> Card:
+def make_card(
+    data: Data, preset: Preset, setup: Setup, command: str, epoch: int, epochs: int, scores: Scores
+) -> Card:
     corpus = data.corpus
-    video = f"`{data.recipe.backbone}`" if data.recipe else "precomputed, so it cannot watch a new video"
+    video = "precomputed, so it cannot watch a new video"
+    if data.recipe:
+        video = f"from `locans features --backbone {data.recipe.backbone} --frames {data.recipe.frames}`"
     text = Path(setup.text).name if Path(setup.text).is_absolute() else setup.text
     about = [
         trained_on(data, preset, setup),
@@ -41,12 +50,15 @@ def make_card(data: Data, preset: Preset, setup: Setup, command: str, epoch: int
         f"Validation has {len(corpus.validation):,} questions, and the test {len(corpus.test):,}.",
         *corpus.notes,
         f"Video features are {video}. Text features are `{text}`.",
+        preset.remark,
     ]
     results = [
-        f"The weights are those of epoch {epoch} of {setup.epochs}, which had the best validation accuracy.",
+        f"The weights are those of epoch {epoch} of {epochs}, which had the best validation accuracy.",
         "",
         "| Per cent | Before training | After |",
         "|---|---:|---:|",
         *(f"| {' | '.join(row)} |" for row in score_rows(scores)),
     ]
-    return Card("LocAns network", "\n".join(about), preset.licence, command, "\n".join(results))
+    if setup.design.needs_siglip:
+        results += ["", "Before training, the network already has SigLIP2's image-text similarity to go by."]
+    return Card("LocAns network", "\n".join(about).strip(), preset.licence, command, "\n".join(results))

@@ -13,12 +13,13 @@ import torch
 from accelerate import Accelerator
 from torch import Tensor, nn
 
+from locans.ask.network.locators import SimilarityLocator
 from locans.ask.network.model import LocAns
 from locans.ask.network.predictors import EmbeddedPredictor
 from locans.models.checkpoint import Card
 from locans.models.text import plain, text_kind
 from locans.spans import iop, iou
-from locans.training.examples import Examples
+from locans.training.examples import UNKNOWN, Examples
 from locans.training.locans_card import Scores, make_card, trained_on
 from locans.training.locans_data import Data
 from locans.training.loop import mean_measures
@@ -51,6 +52,8 @@ class LocAnsTask:
         video, text, lengths = self.training.batch(spread_out, torch.device("cpu")).inputs
         network.video_embedding.standardize.fit(video.flatten(0, 1))
         network.text_embedding.standardize.fit(text[torch.arange(text.shape[2]) < lengths[..., None]])
+        if isinstance(network.locator, SimilarityLocator):
+            network.locator.typical.copy_(text[:, 0, 0].mean(0))
         if isinstance(network.predictor, EmbeddedPredictor):
             answers = data.text.embed_tokens([plain(answer) for answer in data.corpus.vocabulary])
             network.predictor.fit(torch.from_numpy(np.stack([tokens[0] for tokens in answers])).float())
@@ -100,18 +103,20 @@ class LocAnsTask:
 
     def card(self, history: Sequence[Epoch], best: Epoch, scores: Scores | None = None) -> Card:
         scores = scores or {"Validation": (history[0].measures, best.measures)}
-        return make_card(self.data, self.preset, self.setup, self.command, best.epoch, scores)
+        return make_card(
+            self.data, self.preset, self.setup, self.command, best.epoch, history[-1].epoch, scores
+        )
 
     def _measure(self, network: Any, examples: Examples, indices: Sequence[int]) -> dict[str, list[float]]:
         inputs, answers, boundaries = examples.batch(indices, self.device)
         encoded = network.encode(inputs)
         located = network.locator(encoded, network.masks)
         rights = (network.answer(encoded, located).argmax(-1) == answers).tolist()
+        winners, labels = located.argmax(-1).tolist(), network.pseudo_labels(encoded, answers.clamp_min(0))
+        labels = labels.where(answers != UNKNOWN, UNKNOWN).tolist()
         values = defaultdict(list)
-        for index, right, winner, truth in zip(
-            indices, rights, located.argmax(-1).tolist(), boundaries, strict=True
-        ):
-            record, span = examples.records[index], network.spans[winner]
+        for i, (index, right, truth) in enumerate(zip(indices, rights, boundaries, strict=True)):
+            record, span = examples.records[index], network.spans[winners[i]]
             if record.answer:
                 values["accuracy"].append(right)
             groups = [name.lower() for name, kinds in QUESTION_TYPES.items() if record.kind in kinds]
@@ -121,6 +126,8 @@ class LocAnsTask:
                 values["located"].append(any(boundary.holds(span.middle) for boundary in truth))
                 values["IoU"].append(iou(span, truth))
                 values["IoP"].append(iop(span, truth))
+            if truth and labels[i] != UNKNOWN and network.design.variant == "full":
+                values["labelled"].append(any(b.holds(network.spans[labels[i]].middle) for b in truth))
         return dict(values)
 
     def _config(self) -> dict[str, Any]:

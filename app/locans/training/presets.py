@@ -62,6 +62,7 @@ class Preset:
     read: Callable[[Path, str], list[Record]]
     licence: str
     setup: Setup
+    remark: str = ""  # for the card
 
 
 PRESETS = {
@@ -92,14 +93,17 @@ PRESETS = {
         read_msrvtt,
         "Research use only, because MSR-VTT (Xu et al.) is for research use.",
         Setup(
-            Design(width=64, heads=4, clips=20, scorer="similarity", answers="embedded"),
+            Design(width=64, heads=4, clips=20, scorer="similarity", answers="embedded", label_prior=0.4),
             SIGLIP,
-            1e-3,
+            2e-3,
+            locator_owns_cross=False,
             vocabulary=400,
-            epochs=8,
+            epochs=12,
             join=5,
             questions=8,
         ),
+        "The splits share no clip. This is not the paper's data, which was not available, so the paper's "
+        "tables have not been reproduced.",
     ),
 }
 

@@ -47,6 +47,8 @@ class RunState:
         """A new state, or the one in `folder`, loaded into the network and the optimiser."""
         state = cls(folder / STATE, json.loads(json.dumps(settings)), network, optimizer, scaler)
         if state.path.exists():
+            for left_by_a_kill in folder.glob(".*.partial"):
+                left_by_a_kill.unlink(missing_ok=True)
             state._load()
         elif taken := [name for name in (CONFIG, WEIGHTS, CARD) if (folder / name).exists()]:
             raise InputError(f"Training would overwrite {folder / taken[0]}: choose another folder.")

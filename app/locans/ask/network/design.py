@@ -28,6 +28,7 @@ class Design:
     variant: Variant = "full"
     scorer: Scorer = "eq6"
     answers: Answers = "vocabulary"
+    label_prior: float = 0.0  # with the similarity scorer, the weight of SigLIP2's logits in pseudo labels
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "scales", tuple(self.scales))  # JSON gives a list
@@ -40,6 +41,8 @@ class Design:
             raise InputError(f"The width, {self.width}, must be a multiple of the {self.heads} heads.")
         if not 0 <= self.dropout < 1:
             raise InputError("Dropout must be at least 0 and less than 1.")
+        if not 0 <= self.label_prior <= 1:
+            raise InputError("The label prior must be from 0 to 1.")
         if not self.scales or min(self.scales) < 1 or len(set(self.scales)) < len(self.scales):
             raise InputError("The scales must be different whole numbers from 1 up, such as 1,2,3,4,5.")
 

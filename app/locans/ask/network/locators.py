@@ -4,7 +4,9 @@ import torch
 from torch import Tensor, nn
 
 from locans.ask.network.design import Design
-from locans.ask.network.layers import BilinearFusion, Encoded, max_within, mean_within, similarity
+from locans.ask.network.layers import DIAL_GAIN, BilinearFusion, Encoded, max_within, mean_within, similarity
+
+FUSION_GAIN = 0.3  # keeps the part that can learn clips by heart from outrunning the rest
 
 
 class PooledLocator(nn.Module):
@@ -22,23 +24,28 @@ class PooledLocator(nn.Module):
 class SimilarityLocator(nn.Module):
     """Beyond the paper: each proposal is scored from its own features, so any proposal set will do.
 
-    Untrained, a score is the mean of SigLIP2's image-text logits over the proposal's frames.
+    Untrained, a score is the mean of SigLIP2's image-text logits over the proposal's frames. Training
+    weighs that against the best frame, the proposal's length and a bi-fusion of its slice, and learns how
+    far to discount frames that match any question.
     """
+
+    typical: Tensor  # the mean of the training questions' embeddings
 
     def __init__(self, design: Design, features: int) -> None:
         super().__init__()
         self.fusion = BilinearFusion(design, 1)
         for parameter in self.fusion.scores.parameters():
             nn.init.zeros_(parameter)
-        self.sharpness = nn.Parameter(torch.zeros(()))
-        self.shift = nn.Parameter(torch.zeros(features))
-        self.length = nn.Parameter(torch.zeros(()))
+        self.dials = nn.Parameter(torch.zeros(4))
+        self.register_buffer("typical", torch.zeros(features))
 
     def forward(self, encoded: Encoded, masks: Tensor) -> Tensor:
-        frames, sentence = encoded.inputs.video, encoded.inputs.text[:, 0, :1]
-        matches = similarity(mean_within(frames, masks), sentence + self.shift)[..., 0]
-        learnt = self.fusion(encoded.question[:, :1], max_within(encoded.video[:, 0], masks))[..., 0]
-        return self.sharpness.exp() * matches + learnt + self.length * masks.float().mean(-1).log()
+        sharpness, peak, discount, length = DIAL_GAIN * self.dials
+        frames = similarity(encoded.inputs.video, encoded.inputs.text[:, 0, :1] - discount * self.typical)
+        with torch.autocast(frames.device.type, enabled=False):
+            matches = mean_within(frames, masks) + peak * max_within(frames, masks)
+        learnt = FUSION_GAIN * self.fusion(encoded.question[:, :1], max_within(encoded.video[:, 0], masks))
+        return (sharpness.exp() * matches + learnt)[..., 0] + length * masks.float().mean(-1).log()
 
 
 class SoftLocator(nn.Module):

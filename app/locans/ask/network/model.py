@@ -6,8 +6,16 @@ from torch.nn import functional as F
 
 from locans.ask.network.design import Design
 from locans.ask.network.inputs import MAX_TOKENS, WHOLE, Inputs, clip_masks
-from locans.ask.network.layers import Attention, CrossAttention, Embedding, Encoded, max_within, mean_within
-from locans.ask.network.locators import SoftLocator, make_locator
+from locans.ask.network.layers import (
+    Attention,
+    CrossAttention,
+    Embedding,
+    Encoded,
+    max_within,
+    mean_within,
+    similarity,
+)
+from locans.ask.network.locators import SimilarityLocator, SoftLocator, make_locator
 from locans.ask.network.predictors import Segments, make_predictor
 from locans.spans import proposals
 
@@ -67,10 +75,14 @@ class LocAns(nn.Module):
     @torch.no_grad()
     def pseudo_labels(self, encoded: Encoded, answers: Tensor) -> Tensor:
         """Figure 3: the proposal under which the right answer is likeliest. All N go in one batch."""
-        likelihoods = (
-            self.predictor(encoded, self.segments(encoded, self.masks[None])).float().log_softmax(-1)
-        )
-        return likelihoods.take_along_dim(answers[:, None, None], -1)[..., 0].argmax(-1)
+        scores = self.predictor(encoded, self.segments(encoded, self.masks[None])).float().log_softmax(-1)
+        evidence = scores.take_along_dim(answers[:, None, None], -1)
+        if isinstance(
+            self.locator, SimilarityLocator
+        ):  # "man" fits many clips; the question tells them apart
+            matches = similarity(encoded.inputs.video, encoded.inputs.text[:, 0, :1])
+            evidence += self.design.label_prior * mean_within(matches, self.masks)
+        return evidence[..., 0].argmax(-1)
 
     def forward(
         self, inputs: Inputs, answers: Tensor, answer_loss: bool = True, locator_loss: bool = True
