@@ -73,5 +73,8 @@ def _describe(plan: "Plan") -> str:
     for number, step in enumerate(plan.steps, 1):
         pressed = ", ".join(f"{b.name} {list(b.box.rounded())}" if b.box else b.name for b in step.buttons)
         details = [pressed, str(step.span or ""), step.note]
-        lines += [f"{number}. {step.text}", *(f"   {detail}" for detail in details if detail)]
+        lines += [
+            f"{number}. {step.text} {step.detail}".rstrip(),
+            *(f"   {detail}" for detail in details if detail),
+        ]
     return "\n".join([*lines, *plan.notes, f"({plan.engine} engine)"])

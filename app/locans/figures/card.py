@@ -71,7 +71,7 @@ def _list_steps(page: Axes | None, plan: Plan, top: float, size: float) -> float
     y = top
     for number, step in enumerate(plan.steps, 1):
         _write(page, MARGIN + 0.05, y, [str(number)], size, color="white", weight="bold", bbox=BADGE)
-        y += _write(page, MARGIN + INDENT, y, _wrapped(step.text, size), size)
+        y += _write(page, MARGIN + INDENT, y, _wrapped(f"{step.text} {step.detail}", size), size)
         y += _write(page, MARGIN + INDENT, y, _wrapped(_details(step), 0.8 * size), 0.8 * size, color=GREY)
         y += size / 72
     for note in plan.notes:

@@ -23,11 +23,12 @@ from locans.guide.passages import sentences
 from locans.guide.planner import RUNNERS_UP, plan_steps
 from locans.guide.request import checked_question
 from locans.guide.result import CHECKPOINT, PRETRAINED, Candidate, Plan, Ranker, Step
-from locans.media.buttons import Button
+from locans.media.buttons import Button, Layout
 from locans.media.cache import Cache
 from locans.media.files import existing
 from locans.media.photo import Photo
 from locans.media.script import Line
+from locans.media.video import VideoFile
 from locans.models import sentences as encoders
 from locans.models import whisper
 from locans.models.device import Runtime
@@ -120,14 +121,12 @@ class Guide:
         """Transcribe the video, choose a view of the panel and find its buttons, where needed."""
         script, video, photo, layout = materials.script, materials.video, materials.photo, materials.layout
         notes = list(video.notes) if video else []
-        if not script and video:
-            script = tuple(self.listener().transcribe(video, self.cache, progress))
-            if not script:
-                raise InputError(f"No speech was heard in {video.path.name}: add a script.")
         if photo is None and video and (layout is None or layout.is_of(views.FRAME)):
             progress("Looking for the clearest view", 0.0)
             photo = views.clearest_view(video, self.ocr, self.cache)
             notes.append("The picture is the video's clearest view of the panel.")
+        if not script and video:
+            script = self._narration(video, photo, layout, progress)
         buttons = list(layout.buttons) if layout else None
         if buttons and photo and materials.drawn_on:
             progress("Carrying the boxes over", 0.0)
@@ -181,23 +180,37 @@ class Guide:
         """The words or symbol printed on or beside each of these boxes, where any can be read."""
         return labelling.read_labels(self._panel(photo), buttons, spoken_of(sentences(script)))
 
+    def _narration(
+        self, video: VideoFile, photo: Photo | None, layout: Layout | None, progress: Progress
+    ) -> tuple[Line, ...]:
+        progress("Reading the panel", 0.0)
+        names = [b.name for b in layout.buttons if not labelling.is_nameless(b)] if layout else []
+        names = names or ([text.text for text in self._panel(photo).texts] if photo else [])
+        expected = dict.fromkeys(
+            name.title() for name in names if re.fullmatch(r"[A-Za-z][A-Za-z /]{2,}", name)
+        )
+        if lines := self.listener().transcribe(video, self.cache, progress, list(expected)):
+            return tuple(lines)
+        raise InputError(f"No speech was heard in {video.path.name}: add a script.")
+
     def _panel(self, photo: Photo) -> Panel:
         return read_panel(photo, self.ocr, self.cache)
 
     def _study(self, appliance: Appliance, progress: Progress) -> Manual:
         progress("Reading the instructions", 0.0)
         photo, buttons, said = appliance.photo, appliance.buttons, sentences(appliance.script)
-        labels, printed, pointer = {}, {}, None
+        given: dict[Button, Button] = {}
+        printed, pointer = {}, None
         if photo:
-            labels = (
-                self.labels(photo, buttons, appliance.script)
-                if any(map(labelling.is_nameless, buttons))
-                else {}
-            )
-            labels = {button: label for button, label in labels.items() if labelling.is_nameless(button)}
+            if any(
+                map(labelling.is_nameless, buttons)
+            ):  # they are known by their labels until a plan is made
+                labels = self.labels(photo, buttons, appliance.script)
+                given = {replace(b, name=labels[b]): b for b in labels if labelling.is_nameless(b)}
+                buttons = (*given, *(b for b in buttons if b not in given.values()))
             printed = labelling.printed_near(self._panel(photo), buttons)
             pointer = Hands(appliance.video, photo, buttons, self.cache).touched if appliance.video else None
-        return Manual(said, *read_instructions(said, buttons, labels, pointer), printed, self._embed_once)
+        return Manual(said, *read_instructions(said, buttons, given, pointer), printed, self._embed_once)
 
     def _embed_once(self, texts: Sequence[str]) -> np.ndarray:
         key = ("sentences", hashlib.sha256(repr(list(texts)).encode()).hexdigest(), self.encoder.key)

@@ -1,9 +1,8 @@
-"""The sentences that tell someone to use a control, tied to the panel's buttons and grouped in procedures."""
+"""The sentences that tell someone to use a control, tied to the panel's buttons."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 
 from locans.guide import words
 from locans.guide.mentions import Force, Mention, mentions
@@ -22,26 +21,14 @@ _CLAUSE = re.compile(
     r"(?:[,;]\s*(?:and\s+)?|\s+and\s+|\s+)(?=then\b)"
     r"|(?:[,;]\s*(?:and\s+)?|\s+and\s+)(?=(?:finally,? )?(?:press|touch|tap|push|turn|hit)\b)"
 )
-_FOLLOWS = re.compile(
+FOLLOWS = re.compile(
     r"\W*(?:and |now,? )?(?:then|next|after(?:wards| that)?|finally|lastly|second|third|once|when|and)\b",
     re.I,
 )
-_OPENS = re.compile(
-    r"\W*(?:(?:now|next|so|and|ok(?:ay)?|finally|lastly|also),? )*"
-    r"(?:(?:in order )?to \w+|if you|when(?:ever)? you (?:want|need)|for \w+[^,]*,"
-    r"|let'?s|let us|how (?:to|do)|here(?:'s| is) how"
-    r"|you can also|want to|need to|i(?:'ll| will) show|we(?:'ll| will| are going))",
-    re.I,
-)
 _REMARK = re.compile(r"\b(?:not|non|only the|except|indicator|refer)\b|^\W*(?:if|when|after|once)\b", re.I)
+_KEY_FIRST = re.compile(r"(?:\*\*([^*]{1,30})\*\*|([\w/ ]{2,20}?)) (?=[A-Z][a-z]+(?: [a-z]|\.))")
+_ABOUT_MORE = re.compile(r"\b(?:panel|using|buttons,|and)\b", re.I)
 _ANAPHOR = re.compile(r"\bagain\b|\b(?:press|hold|push|tap|touch)\w* (?:it|the button)\b", re.I)
-_AIM = re.compile(r".{8,}?(?=,\s|\s(?:press|touch|tap|push)\b)|.*")
-_ONWARD = (  # aims that carry a procedure on
-    "(?:confirm|start|begin|finish|save|set|select|choose|pick|adjust|enter|input"
-    "|increase|decrease|add|raise|lower|reduce|change)"
-)
-_FINISHES = re.compile(r"\W*(?:\w+,? )?to (?:confirm|start|begin|finish|save)(?: \w+){0,2},", re.I)
-_OWN_PURPOSE = re.compile(rf"\bto (?!{_ONWARD}\b|the\b|a\b|your\b|\d)[a-z]+ \w", re.I)
 
 
 @dataclass(frozen=True)
@@ -56,24 +43,25 @@ class Instruction:
     position: int  # of the sentence in the script
     procedure: int = 0
     goal: str = ""  # what the procedure is for: its heading, or its opening sentence
+    remark: Sentence | None = None  # the next sentence, if it only says more of this step
     seen: bool = False  # the video showed which button it is
 
     @property
     def follows(self) -> bool:
         """Whether it says that it comes after the step before."""
-        return bool(_FOLLOWS.match(self.text)) or not self.sentence.text.startswith(self.text)
+        return bool(FOLLOWS.match(self.text)) or not self.sentence.text.startswith(self.text)
 
 
 def read_instructions(
     sentences: Sequence[Sentence],
     buttons: Sequence[Button],
-    labels: Mapping[Button, str],
+    given: Mapping[Button, Button],
     pointer: Pointer | None = None,
 ) -> tuple[list[Instruction], Names]:
     """One instruction for each clause with a control, and for each other order or numbered step."""
     titles = sorted({title for sentence in sentences for title in (sentence.heading, sentence.label)})
     texts = [*(sentence.marked for sentence in sentences), *titles]
-    names = Names(buttons, [mention for text in texts for mention in mentions(text)], labels)
+    names = Names(buttons, [mention for text in texts for mention in mentions(text)], given)
     found: list[Instruction] = []
     described: set[tuple[int, str]] = set()
     for position, sentence in enumerate(sentences):
@@ -83,7 +71,7 @@ def read_instructions(
         found += _instructions(sentence, position, names, opens)
     if pointer:
         found = _with_hands(found, pointer)
-    return _in_procedures(_guessed(found, names), sentences), names
+    return _guessed(found, names), names
 
 
 def _instructions(sentence: Sentence, position: int, names: Names, opens: bool) -> Iterator[Instruction]:
@@ -101,7 +89,7 @@ def _instructions(sentence: Sentence, position: int, names: Names, opens: bool) 
         named = _controls(text, sentence, names)
         force = max((mention.force for _, mention in named), default=Force.LISTED)
         buttons = tuple(dict.fromkeys(KEYPAD if m.name.isdigit() else button for button, m in named))
-        topic = names.titled(sentence.label or ("" if sentence.column else sentence.heading))
+        topic = _topic(sentence.label or ("" if sentence.column else sentence.heading), names)
         if topic and opens and force < Force.TOLD and not sentence.aside:
             buttons, force = (topic,), max(force, Force.DESCRIBED)
         if force < Force.IMPLIED and (
@@ -117,6 +105,24 @@ def _instructions(sentence: Sentence, position: int, names: Names, opens: bool) 
             yield Instruction(plain(text), sentence, buttons, force, either, digits, span, position)
 
 
+def _topic(title: str, names: Names) -> Button | None:
+    """The button that a heading or a label is about."""
+    own = next((m for m in mentions(title) if m.name and m.noun), None) if not commands(title) else None
+    whole = own and len(title.split()) <= len(own.name.split()) + 5 and not _ABOUT_MORE.search(title)
+    return (names.find(own.name, own.noun) if own and whole else None) or names.titled(title)
+
+
+def _leading(text: str, sentence: Sentence, names: Names) -> list[tuple[Button, Mention]]:
+    """A terse manual prints the key and then its effect, "**On/Off** Turn the power on", or the key alone."""
+    match = _KEY_FIRST.match(text)
+    if match and (sentence.item is not None or match[1]) and (button := names.titled(match[1] or match[2])):
+        return [(button, Mention(button.name, Force.TOLD))]
+    if len(text.split()) <= 4 and not sentence.span and (button := names.titled(text)):
+        step = sentence.item is not None and text.rstrip("*").endswith(".")
+        return [(button, Mention(button.name, Force.IMPLIED if step else Force.LISTED))]
+    return []
+
+
 def _is_bare(text: str, defines: object) -> bool:
     """Whether a text is too short to say anything of its control."""
     return len(re.findall(r"[^\W\d]{2,}", text)) <= (1 if defines else 5)
@@ -129,6 +135,8 @@ def _controls(text: str, sentence: Sentence, names: Names) -> list[tuple[Button,
         said = [mention for mention in said if mention.force != Force.DESCRIBED]
     found = [(button, mention) for mention in said if (button := _button(mention, sentence, names))]
     force = max((mention.force for _, mention in found), default=Force.LISTED)
+    if force < Force.TOLD and (leading := _leading(text, sentence, names)) and leading[0][1].force >= force:
+        return leading
     return [(button, mention) for button, mention in found if mention.force == force]
 
 
@@ -140,11 +148,8 @@ def _button(mention: Mention, sentence: Sentence, names: Names) -> Button | None
     if mention.is_keypad or mention.name.isdigit():
         return KEYPAD if mention.force == Force.TOLD else None
     if not mention.name:
-        for title in (sentence.label, sentence.heading):
-            own = next((m for m in mentions(title) if m.name and m.noun), None)
-            if button := (own and names.find(own.name, own.noun)) or names.titled(title):
-                return button
-        return names.find("", mention.noun) or (UNNAMED if mention.force == Force.TOLD else None)
+        topic = _topic(sentence.label, names) or _topic(sentence.heading, names)
+        return topic or names.find("", mention.noun) or (UNNAMED if mention.force == Force.TOLD else None)
     if mention.force == Force.IMPLIED:
         return names.within(mention.name)
     button = names.find(mention.name, mention.noun)
@@ -181,38 +186,4 @@ def _guessed(found: list[Instruction], names: Names) -> list[Instruction]:
             elif button := names.within(" ".join(words.topical(instruction.text)), loosely=False):
                 instruction = replace(instruction, buttons=(button,))
         result.append(instruction)
-    return result
-
-
-def _in_procedures(found: list[Instruction], sentences: Sequence[Sentence]) -> list[Instruction]:
-    """A numbered list is one procedure. In prose and speech, a new one opens where a new aim is stated."""
-    at = {position: list(group) for position, group in groupby(found, key=lambda i: i.position)}
-    result: list[Instruction] = []
-    count, goal, acted = 0, "", False
-    lists: dict[int, int] = {}
-    for position, sentence in enumerate(sentences):
-        here = at.get(position, [])
-        pressed = any(i.buttons for i in here)
-        if sentence.item is not None:
-            if sentence.block not in lists:
-                lists[sentence.block] = count = count + 1
-            result += [replace(i, procedure=lists[sentence.block], goal=sentence.heading) for i in here]
-            continue
-        before = sentences[position - 1] if position else None
-        aim = bool(_OPENS.match(sentence.text)) and not _FINISHES.match(sentence.text)
-        apart = acted and pressed and not _FOLLOWS.match(sentence.text) and _OWN_PURPOSE.search(sentence.text)
-        if (
-            before is None
-            or before.block != sentence.block
-            or before.item is not None
-            or (aim and acted)
-            or apart
-        ):
-            count, goal, acted = count + 1, sentence.label or sentence.heading, False
-        if aim and not acted:
-            goal = _AIM.findall(sentence.text)[0]
-        elif sentence.span and not acted and not here:
-            goal = sentence.text
-        acted |= pressed
-        result += [replace(i, procedure=count, goal=goal) for i in here]
     return result

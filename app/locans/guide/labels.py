@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import pairwise
 from statistics import median
 
@@ -22,7 +22,7 @@ TALLEST_KEY, TALLEST_DIAL = 6, 20  # in heights of the label beside it
 SURE = 0.7  # that the instructions name a control, from which its label alone makes it one
 
 _GENERIC = re.compile(r"(?:button|knob|lever|key|dial|switch|control)?[ _-]*\d+$", re.IGNORECASE)
-_READOUT = re.compile(r"\d*[:.]\d+|\d{3,}$|88")
+_READOUT = re.compile(r"\d*[:.]\d+|\d{3,}$|88|.*日")  # unlit segments read as 8 or 日
 
 Known = Callable[[str], float]
 """How surely, from 0 to 1, the instructions call a control by this name."""
@@ -30,7 +30,8 @@ Known = Callable[[str], float]
 
 def find_buttons(panel: Panel, known: Known) -> list[Button]:
     """Every control that has a label, a mark, or the look of one that has, from left to right."""
-    shapes = [shape for shape in panel.shapes if _is_control(shape, panel.shapes, _labels(panel.texts, ()))]
+    lines = _labels(panel.texts, ())
+    shapes = [shape for shape in panel.shapes if _is_control(shape, panel.shapes, lines)]
     labels = _labels(panel.texts, shapes)
     named = _pairs(shapes, labels, known)
     keys = [shape for shape in named if shape.outlined]
@@ -232,10 +233,24 @@ def _pairs(shapes: Sequence[Shape], labels: Sequence[Text], known: Known) -> dic
         """A framed word can be a display, and a speck beside a word a light, unless other keys are alike."""
         size = shape.box.area / median(other.box.area for other in chosen)
         alike = sides[side] >= (min(3, len(chosen) / 2) if shape.outlined else 3)
-        alike &= size > 0.5 and (size < 5 or shape.round)
-        return alike or surety[label] > (SURE if side == "on" else 0.5)
+        alike &= size > 0.5 and (size < 4 or shape.round)
+        return alike or surety[label] > (0.9 if side == "on" or size < 0.5 else 0.5)
 
-    return {shape: label for shape, (side, label) in chosen.items() if vouched(shape, side, label)}
+    kept = {shape: label for shape, (side, label) in chosen.items() if vouched(shape, side, label)}
+    return {
+        shape: label for shape, label in kept.items() if surety[label] > SURE or not _is_stray(shape, kept)
+    }
+
+
+def _is_stray(shape: Shape, keys: Iterable[Shape]) -> bool:
+    """Unlike every other key, as a tile above the maker's name is."""
+    others = [key for key in keys if key is not shape]
+    return (
+        len(others) > 2
+        and shape.outlined
+        and not shape.round
+        and not any(_twins(shape, key) for key in others)
+    )
 
 
 def _cheapest(options: list[tuple[float, str, Shape, Text]]) -> dict[Shape, tuple[str, Text]]:
@@ -274,7 +289,7 @@ def _sides(shape: Shape, label: Text) -> Iterator[tuple[str, float]]:
 
 def _twins(first: Shape, second: Shape) -> bool:
     sides = zip(first.box[2:], second.box[2:], strict=True)
-    near = np.hypot(*np.subtract(first.box.centre, second.box.centre)) < 6 * max(second.box[2:])
+    near = np.hypot(*np.subtract(first.box.centre, second.box.centre)) < 4 * max(second.box[2:])
     return bool(near) and first.round == second.round and all(0.75 < a / b < 1.33 for a, b in sides)
 
 

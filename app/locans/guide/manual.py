@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,7 +15,8 @@ from locans.guide.instructions import KEYPAD, UNNAMED, Instruction
 from locans.guide.mentions import Force
 from locans.guide.names import Names, name_of
 from locans.guide.passages import Sentence
-from locans.guide.request import Part
+from locans.guide.procedures import in_procedures
+from locans.guide.request import Lexicon, Part
 from locans.guide.roles import Role
 from locans.media.buttons import Button
 
@@ -28,13 +30,16 @@ NEARBY_SENTENCES = 3
 KIN, PREFIX = 0.8, 0.6
 LEAST_COSINE, BY_MEANING = 0.56, 0.62  # two words this alike begin to count, and count this much at best
 IMPLIED = 0.6  # of a word's weight, when only a value suggests it
+CHATTER = 0.3  # of its weight, in a long request, when the instructions lack it
 # The score of an instruction.
 WORDS, MEANING, NAMED = 0.55, 0.45, 0.22
+SAME_MEANING = 0.75  # a cosine above this counts twice
 FORCE = {Force.TOLD: 0.0, Force.IMPLIED: -0.02, Force.DESCRIBED: -0.05, Force.LISTED: -0.2}
 SIDE_ISSUE = 0.07  # taken off for each sign that an instruction is not the usual way
 
 _CHOICE = re.compile(r"((?:[\w'’-]+ ){1,2})(?:program|programme|mode|cycle|menu|course)s?\b", re.I)
 _EXCLUDES = re.compile(r"\b(?:not|except)\b", re.I)
+_OCCASION = re.compile(r"^(?:when|after|once) (?!you (?:want|need))[^,]*,", re.I)
 _UNDOING = words.stemset(
     "stop cancel pause interrupt terminate deactivate unlock off end quit disable resume shut reset abort"
 )
@@ -60,7 +65,8 @@ class Search:
 
     @cached_property
     def scores(self) -> np.ndarray:
-        return WORDS * self.share(self.found) + MEANING * self.meaning + NAMED * self.named + self.prior
+        meaning = self.meaning + np.maximum(0, self.meaning - SAME_MEANING)
+        return WORDS * self.share(self.found) + MEANING * meaning + NAMED * self.named + self.prior
 
 
 class Manual:
@@ -73,59 +79,59 @@ class Manual:
         embed: Embed,
     ) -> None:
         """`printed` holds the words on the panel around each button, such as the programs above Program."""
-        self.instructions, self.names = list(instructions), names
+        self.instructions = instructions = in_procedures(instructions, sentences)
+        self.names = names
         self.roles = roles.roles(instructions)
         self.procedures: dict[int, list[int]] = defaultdict(list)
         for n, instruction in enumerate(instructions):
             self.procedures[instruction.procedure].append(n)
         self._counts = Counter(stem for s in sentences for stem in set(words.stems(f"{s.label} {s.text}")))
         self._sentences = len(sentences)
-        self.skippable = self._skippable(sentences)
         self._spelling: dict[str, str] = {}
         self._printed = self._bag(*(text for texts in printed.values() for text in texts)) - set(self._counts)
         self._goals = [self._bag(i.goal, i.sentence.label) for i in instructions]
         self._names = [[self._stems(n) for n in self._names_of(i)] for i in instructions]
+        self.lexicon = self._lexicon(sentences)
         self._places = self._index(sentences, printed)
         self._vocabulary = sorted(self._spelling)
         vectors = embed([*(self._spelling[stem] for stem in self._vocabulary), *map(_gist, instructions)])
         self._word_vectors, self._vectors = np.split(vectors, [len(self._vocabulary)])
 
     @cached_property
-    def topics(self) -> frozenset[str]:
-        """The stems of what the buttons do, other than switching the appliance on."""
+    def functions(self) -> frozenset[str]:
+        """The stems that name a button."""
+        return frozenset(stem for names in self._names for name in names for stem in name)
+
+    def _lexicon(self, sentences: Sequence[Sentence]) -> Lexicon:
         said: dict[bool, set[str]] = {True: set(), False: set()}
         for instruction, role in zip(self.instructions, self.roles, strict=True):
             if instruction.buttons:
                 said[role == Role.POWER].update(
                     words.stems(f"{instruction.text} {instruction.sentence.label}")
                 )
-        return self.functions | (said[False] - said[True])
-
-    @cached_property
-    def functions(self) -> frozenset[str]:
-        """The stems that name a button."""
-        return frozenset(stem for names in self._names for name in names for stem in name)
-
-    @staticmethod
-    def _skippable(sentences: Sequence[Sentence]) -> frozenset[str]:
-        """The stages that a button can leave out, as "no spin" shows."""
-        return frozenset(
-            words.stem(word) for s in sentences for word in re.findall(r"(?i)\bno (\w+)", s.text)
-        )
+        skipped = (word for sentence in sentences for word in re.findall(r"(?i)\bno (\w+)", sentence.text))
+        names = [*(name for known in self.names.known.values() for name in known)]
+        names += [name_of(heading) for heading in {sentence.heading for sentence in sentences}]
+        pairs = frozenset(pair for name in names for pair in pairwise(name))
+        topics = self.functions | (said[False] - said[True])
+        return Lexicon(self.functions, topics, frozenset(map(words.stem, skipped)), pairs)
 
     def having(self, *wanted: Role) -> np.ndarray:
         """Which instructions have one of these roles."""
         return np.array([role in wanted for role in self.roles], bool)
 
-    def search(self, parts: Sequence[Part], embed: Embed) -> list[Search]:
+    def search(self, parts: Sequence[Part], embed: Embed, several: bool = False) -> list[Search]:
         asked = list(dict.fromkeys(word for part in parts for word in (*part.words, *part.implied)))
         vectors = embed([*asked, *(" ".join([part.text, *part.implied]) for part in parts)])
         likes = {word: self._likes(word, vector) for word, vector in zip(asked, vectors, strict=False)}
         return [
-            self._search(p, likes, vector) for p, vector in zip(parts, vectors[len(asked) :], strict=True)
+            self._search(p, likes, vector, several)
+            for p, vector in zip(parts, vectors[len(asked) :], strict=True)
         ]
 
-    def _search(self, part: Part, likes: dict[str, dict[str, float]], vector: np.ndarray) -> Search:
+    def _search(
+        self, part: Part, likes: dict[str, dict[str, float]], vector: np.ndarray, several: bool
+    ) -> Search:
         said = (*part.words, *part.implied)
         weights = np.array(
             [self._weight(word, likes[word]) * (IMPLIED if word in part.implied else 1) for word in said]
@@ -147,6 +153,8 @@ class Manual:
                 if name
             ]
             named[n] = max(shares) ** 2
+        if several:  # a long request gives its reasons too, "for lunch", which no instruction has
+            weights *= np.where(found.max(0, initial=0) < NEARBY * KIN, CHATTER, 1)
         undoing = bool(_UNDOING & set(words.stems(part.text))) and "delay" not in part.implied
         prior = self._priors + SIDE_ISSUE * np.array([(1 if undoing else -1) * u for u in self._undoes])
         return Search(part, said, weights, found, in_goal, in_name, named, self._vectors @ vector, prior)
@@ -225,7 +233,7 @@ class Manual:
                 sections[sentence.section] |= set(words.stems(sentence.text))
         choices = self._choices(sentences, printed)
         for n, instruction in enumerate(self.instructions):
-            add(n, self._bag(instruction.text), IN_TEXT)
+            add(n, self._bag(_OCCASION.sub("", instruction.text)), IN_TEXT)
             add(n, self._goals[n], IN_GOAL)
             add(n, self._bag(instruction.sentence.heading, instruction.sentence.text), NEARBY)
             if not instruction.buttons:
@@ -240,6 +248,11 @@ class Manual:
                 and self.instructions[n - 1].procedure == instruction.procedure
             ):
                 add(n - 1, self._bag(instruction.text), IN_VALUE_STEP)
+            before = sentences[instruction.position - 1]
+            introduces = instruction.position and instruction.position - 1 not in pressed
+            if introduces and before.span and before.block == instruction.sentence.block:
+                remark = n and self.instructions[n - 1].remark is before
+                add(n, frozenset() if remark else self._bag(before.text), NEARBY)
             for position in range(instruction.position + 1, len(sentences))[:NEARBY_SENTENCES]:
                 later, own = sentences[position], instruction.sentence
                 if (
@@ -248,7 +261,7 @@ class Manual:
                     or (own.item or later.item) != later.item
                 ):
                     break
-                if (not later.span or later.block == own.block) and not _EXCLUDES.search(later.text):
+                if (not later.span or instruction.remark is later) and not _EXCLUDES.search(later.text):
                     add(n, self._bag(later.text), NEARBY if later.block == own.block else IN_SECTION)
         return dict(places)
 
@@ -264,6 +277,8 @@ class Manual:
             for b in i.buttons
         }
         for sentence in sentences:
+            if _EXCLUDES.search(sentence.text):
+                continue
             if sentence.column or sentence.label or len(sentence.text.split()) < 4:
                 button = self.names.within(sentence.column or sentence.heading)
                 if button and (sentence.column or sentence.label or button in choosers):
@@ -272,8 +287,10 @@ class Manual:
                     )
             for button in choosers if len(choosers) == 1 else ():
                 choices[button] |= self._bag(*_CHOICE.findall(sentence.text)) - self.functions
+        for button in set(choices) - choosers:
+            choices[button] -= set().union(*(choices[chooser] for chooser in choosers))
         for button, texts in printed.items():
-            choices[button] |= self._bag(*texts)
+            choices[button] |= self._bag(*texts) - self.functions
         return choices
 
 

@@ -22,11 +22,10 @@ _UNDONE = words.wordset("without before after not never t have no")  # "without 
 _ENDS_NAME = (words.GRAMMAR - {"on"}) | words.wordset(
     "one two three four five several times will labeled labelled marked called"
 )
+_OBLIGED = words.wordset("need have want going sure is")
 _SHOWN = words.stemset("will display appear flash show is indicator")  # of '"CLOCK", "00:00" will display'
 _KEYPAD = words.stemset("number numeric numerical numeral digit keypad")
-_NO_NAME = words.stemset(
-    "any same appropriate corresponding control following respective every each remote touch"
-)
+_NO_NAME = words.stemset("any same appropriate corresponding control following respective every each touch")
 
 
 class Force(IntEnum):
@@ -118,6 +117,7 @@ def mentions(marked: str) -> list[Mention]:
                         mention.name, Force.TOLD, mention.noun, bool(mention.noun), mention.alternative
                     )
     named = [found[start] for start in sorted(found)]
+    named = [m for m in named if (m.name.lower(), m.noun) != ("remote", "control")]
     return [m for m in named if not (m.name and set(words.stems(m.name)) <= _NO_NAME)]
 
 
@@ -157,6 +157,8 @@ def _is_verb(tokens: list[_Token], i: int) -> bool:
         "are",
     ):
         return False
+    if before == "to" and token.stem == "hold" and _at(tokens, i - 2).word not in _OBLIGED:
+        return False  # "to hold the heat"
     if token.word.endswith("ed") or (token.word.startswith("setting") and before != "by"):
         return False
     return token.stem in _PRESSING or _at(tokens, i + 1).stem not in _NOUNS

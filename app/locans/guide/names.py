@@ -1,5 +1,6 @@
 """Which of the panel's buttons a name in the instructions means. The two are seldom spelled alike."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 
@@ -12,10 +13,10 @@ LEAST_MATCH = 0.45
 EXACT = 0.95
 KIN_ONLY = 0.8  # no word scores more than this by kinship alone
 
-_NOUNS, _TURNED = words.stemset(words.CONTROL_NOUNS | {"arrow"}), words.stemset(words.TURNED)
+_NOUNS, _TURNED = words.stemset(words.CONTROL_NOUNS), words.stemset(words.TURNED)
 _CHOOSING = words.kin("program")
-_LOOSE = _CHOOSING | words.kin("lower") | words.kin("upper")
-_SPARE = words.stemset("function setting option only select selection size level onoff time")
+_LOOSE = _CHOOSING | words.kin("lower") | words.kin("upper") | words.kin("power") | words.kin("time")
+_SPARE = words.stemset("function setting option only select selection size level onoff time adjustment hour")
 
 Name = tuple[str, ...]
 """The stems of a name, without "button"."""
@@ -40,10 +41,13 @@ class Names:
     """The panel's buttons under their own names, their printed labels, and the manual's longer names."""
 
     def __init__(
-        self, buttons: Sequence[Button], mentions: Iterable[Mention], labels: Mapping[Button, str]
+        self, buttons: Sequence[Button], mentions: Iterable[Mention], given: Mapping[Button, Button]
     ) -> None:
-        self.buttons = list(buttons)
-        self.known = {b: [name_of(b.name), *([name_of(labels[b])] if b in labels else [])] for b in buttons}
+        """`given` has, for a button that is called by its label, the same as the user named it: "button3"."""
+        self.buttons, self.given = list(buttons), given
+        self.known = {
+            b: [name_of(b.name), *([name_of(given[b].name)] if b in given else [])] for b in buttons
+        }
         self._own = {button: list(names) for button, names in self.known.items()}
         self._memory: dict[tuple[Name, str], Button | None] = {}
         said = {
@@ -74,8 +78,8 @@ class Names:
 
     def titled(self, title: str) -> Button | None:
         """The button that a title is the name of, with no word to spare."""
-        said = name_of(title)
-        button = self.find(title)
+        title = re.sub(r"\(.*?\)", "", title)
+        said, button = name_of(title), self.find(title)
         known = [stem for name in self.known[button] for stem in name] if button else []
         shared = [stem for stem in said if any(words.alike(stem, other) > KIN_ONLY for other in known)]
         return button if shared and set(said) - set(shared) <= _SPARE and not known[0].isdigit() else None

@@ -27,10 +27,13 @@ _NOISE = re.compile(
 _ASIDE = re.compile(
     r"(?:\[[^\]]*\]|\W)*(?:notes?|notice|tips?|warning|caution|important|remarks?)\W*", re.IGNORECASE
 )
+_NUMBERED_ROW = re.compile(r"\|\s*(\d\d?)\s*\|([^|]+)\|.*")
 _EXAMPLE = re.compile(r"\W*(?:for )?(?:example|instance|e\.g\.|suppose)\b", re.IGNORECASE)
 _LABEL = re.compile(r"(.{2,70}?)(?::\**\s|\*\*\s?[:–—-]\s|\s[–—-]\s(?=[A-Z]))\s*(?=\S)")
 _SHORTENED = "".join(rf"(?<!\b(?i:{word}))" for word in r"fig approx e\.g i\.e no prog temp hr min".split())
-_BREAK = re.compile(rf"{_SHORTENED}(?:[.!?]|(?<=[a-z])\.[\"”’)]|\.\*\*)\s+(?=[\"“(*\[]*[A-Z])|[。！？]")
+_BREAK = re.compile(
+    rf"{_SHORTENED}(?:[.!?]|(?<=[a-z])\.[\"”’)]|\.\*\*)\s+(?=[\"“(*\[]*[A-Z])|[。！？]|;\s(?=press )"
+)
 
 
 @dataclass(frozen=True)
@@ -133,9 +136,15 @@ def _rows(lines: Sequence[Line]) -> list[_Row]:
     running = {text for text, n in Counter(plain(line.text) for line in lines).items() if n >= RUNNING_HEAD}
     counts: Counter[str] = Counter()
     rows: list[_Row] = []
-    fresh, waiting = True, None
+    fresh, waiting, steps_table = True, None, False
     for line in lines:
-        text = re.sub(r"!\[[^\]]*\](?:\([^)]*\))?", "", line.text).strip()
+        text = re.sub(r"!\[[^\]]*\](?:\([^)]*\))?|\d\ufe0f?\u20e3", "", line.text)  # pictures
+        text = re.sub(
+            r"\s*<br ?/?>\s*", lambda br: " " if br.string[br.start() - 1] in ".:" else ": ", text
+        ).strip()
+        if numbered := _NUMBERED_ROW.fullmatch(text) if steps_table else None:
+            text = f"{numbered[1]}. {numbered[2]}"
+        steps_table = bool(text) and (steps_table or bool(re.match(r"(?i)\|\s*steps?\s*\|", text)))
         if not text:
             fresh = True
             continue
@@ -148,7 +157,9 @@ def _rows(lines: Sequence[Line]) -> list[_Row]:
         number = None
         if marker := _NUMBER.match(text := re.sub(r"^\*\*((?:Step )?\d+[.:]?)\*\*", r"\1", text)):
             number = ord(marker[3]) - ord("①") + 1 if marker[3] else int(marker[1] or marker[2] or 0)
-            text = text[marker.end() :]
+            text = text[marker.end() :].lstrip()
+        if (bracketed := re.fullmatch(r"\[(Press [^\]]+)\]", text)) is not None:
+            text = bracketed[1]
         if _NOISE.fullmatch(text) and not text.startswith("|"):
             waiting = number or waiting  # a number alone on its line belongs to the next
             continue
@@ -217,6 +228,7 @@ class _Manual:
             else:
                 self._body(row, following)
             self.before = row
+            self.columns = self.columns if row.text.startswith("|") else []
         return self.found
 
     def _is_heading(self, row: _Row, following: _Row | None) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 
 from locans.guide import roles, values
 from locans.guide.instructions import KEYPAD, UNNAMED
-from locans.guide.locate import Anchor, locate
+from locans.guide.locate import NAMES_IT, Anchor, locate
 from locans.guide.manual import Embed, Manual, Search
 from locans.guide.mentions import Force
 from locans.guide.request import Request, parse_request
@@ -22,8 +22,8 @@ SHARPNESS = 12.0  # turns scores into shares that sum to 1
 
 def plan_steps(question: str, manual: Manual, embed: Embed) -> tuple[list[Step], list[str]]:
     """The steps, and a note for each part of the question that the instructions do not cover."""
-    request = parse_request(question, manual.topics, manual.skippable)
-    searches = manual.search(request.parts, embed) if manual.instructions else []
+    request = parse_request(question, manual.lexicon)
+    searches = manual.search(request.parts, embed, request.several) if manual.instructions else []
     anchors, missed = locate(manual, request, searches)
     if request.parts and not anchors and not (request.power and request.start):
         return [], []
@@ -72,7 +72,7 @@ def _procedure(manual: Manual, request: Request, anchor: Anchor, located: set[in
             roles.is_optional(step)
             or roles.undoes(step)
             or step.sentence.example != instruction.sentence.example
-        ):
+        ) or (not listed and roles.is_combination(step) and not step.follows):
             keep = False
         elif role == Role.ACTION:
             keep = whole and (listed or not instruction.buttons or step.span is not None)
@@ -83,7 +83,14 @@ def _procedure(manual: Manual, request: Request, anchor: Anchor, located: set[in
         else:
             again = listed and any(step.buttons == manual.instructions[m].buttons for m in kept) and continues
             onward = not listed and n > anchor.n and continues and step.follows
-            keep = whole or again or (onward and step.span is not None)
+            called = anchor.search.in_name[n].max(initial=0) >= NAMES_IT or roles.is_optional(instruction)
+            opens = (
+                listed
+                and called
+                and n < anchor.n
+                and all(manual.roles[m] != Role.SETTING for m in members if m < n)
+            )
+            keep = whole or again or opens or (onward and step.span is not None)
         if keep:
             kept.append(n)
         if step.buttons and not step.sentence.example > instruction.sentence.example:
@@ -196,7 +203,7 @@ def _steps(
         own = [a for a in anchors if a.n == n or _same_use(manual, a.n, n)]
         near = own or [a for a in anchors if manual.instructions[a.n].procedure == instruction.procedure]
         parts = [a.search.part for a in near] or list(request.parts)
-        buttons = values.narrowed(instruction, parts, any(a.whole for a in near), manual.names)
+        buttons = values.narrowed(instruction, parts, any(a.whole for a in own), manual.names)
         notes = []
         if KEYPAD in buttons:
             before = manual.instructions[chosen[position - 1]] if position else None
@@ -215,13 +222,16 @@ def _steps(
             notes.append(f"“{'” and “'.join(unplaced)}” cannot be placed on the photo.")
         elif instruction.seen:
             notes.append("This is the button that the hand touches in the video.")
-        sentence = instruction.sentence
+        sentence, span, remark = instruction.sentence, instruction.span, instruction.remark
+        if span and remark and remark.span:
+            span = span._replace(end=max(span.end, remark.span.end))
         step = Step(
             instruction.text[:1].upper() + instruction.text[1:],
-            tuple(button for button in buttons if button != UNNAMED),
-            instruction.span,
+            tuple(manual.names.given.get(button, button) for button in buttons if button != UNNAMED),
+            span,
             sentence.label or sentence.heading,
             " ".join(notes),
+            detail=remark.text if remark else "",
             source=sentence.text,
         )
         yield replace(step, candidates=_candidates(manual, own[0].search, step)) if own else step
@@ -231,7 +241,9 @@ def _candidates(manual: Manual, search: Search, step: Step) -> tuple[Candidate, 
     """Each button's share of the match with a part, by its best instruction."""
     best: dict[Button, float] = {}
     for n in np.argsort(search.scores):
-        best |= {button: search.scores[n] for button in manual.instructions[n].buttons if button.box}
+        best |= {
+            manual.names.given.get(b, b): search.scores[n] for b in manual.instructions[n].buttons if b.box
+        }
     if len(best) < 2 or max(best, key=best.__getitem__) not in step.buttons:
         return ()  # it was chosen for one word of the part, which these scores do not show
     shares = np.exp(SHARPNESS * np.array(list(best.values())))

@@ -38,7 +38,11 @@ _LATER = re.compile(
 )
 
 _VERBS = "|".join(
-    sorted(words.SETTING | words.PRESSING | words.wordset("start begin run make switch activate enable"))
+    sorted(
+        words.SETTING
+        | words.PRESSING
+        | words.wordset("start begin run make switch activate enable finish keep add delay")
+    )
 )
 _PARTS = re.compile(
     rf"(?<!\d)[,.](?!\d)|[,.](?=\s|$)|[;?!]|\b(?:and )?then\b"
@@ -65,6 +69,16 @@ _APPLIANCES = words.wordset(
 )
 _WORK = words.stemset("process cycle program function operation wash")
 _TIME_OF_DAY = re.compile(r"\btime of day\b|\bcurrent time\b")
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """What a question's reading depends on in the instructions, as stems."""
+
+    names: frozenset[str] = frozenset()  # of the buttons
+    topics: frozenset[str] = frozenset()  # what buttons do: "turn on the light" is then not about power
+    skippable: frozenset[str] = frozenset()  # stages that a button leaves out, as "no spin" shows
+    pairs: frozenset[tuple[str, str]] = frozenset()  # words that a name joins: "Sterilize/Dry"
 
 
 @dataclass(frozen=True)
@@ -105,18 +119,13 @@ def checked_question(question: str) -> str:
     return question
 
 
-def parse_request(
-    question: str, functions: frozenset[str], skippable: frozenset[str] = frozenset()
-) -> Request:
-    """`functions` are the stems of what the panel's buttons do: "turn on the light" is not about power.
-
-    `skippable` are the stages that a button leaves out: "without spinning" then asks for that button.
-    """
+def parse_request(question: str, lexicon: Lexicon) -> Request:
     text, refused = _NO_START.subn("", _with_digits(question.lower().replace("’", "'")))
-    text = _WITHOUT.sub(lambda match: match[0] if words.stem(match[1]) in skippable else "", text)
+    text = _WITHOUT.sub(lambda match: match[0] if words.stem(match[1]) in lexicon.skippable else "", text)
     parts: list[Part] = []
     power = started = False
-    pieces = [piece.strip() for piece in _PARTS.split(text) if piece.strip()]
+    pieces = [piece for run in _PARTS.split(text) if run.strip() for piece in _at_ands(run.strip(), lexicon)]
+    functions = lexicon.topics
     for n, piece in enumerate(pieces):
         match = _POWER_ON.match(piece) if n == 0 else None
         if match and _is_appliance(match["after"] or match["before"] or match["object"] or "", functions):
@@ -124,9 +133,19 @@ def parse_request(
             piece = piece[match.end() :].strip() if power else piece
         if (match := _START.fullmatch(piece)) and _is_appliance(match["object"] or "", functions, n > 0):
             started = True
-        elif part := _part(piece, started):
+        elif part := _part(piece, started, lexicon):
             parts.append(part)
     return Request(question, tuple(parts), power, False if refused else started or None)
+
+
+def _at_ands(text: str, lexicon: Lexicon) -> list[str]:
+    """Two requests are cut apart, but not "pots and pans", nor a pair that the manual has as one thing."""
+    pieces: list[str] = []
+    for piece in text.split(" and "):
+        left, right = words.stems(pieces[-1]) if pieces else [], words.stems(piece)
+        joined = min(len(left), len(right)) < 2 or right[0].isdigit() or (left[-1], right[0]) in lexicon.pairs
+        pieces.append(f"{pieces.pop()} and {piece}" if pieces and joined else piece)
+    return pieces
 
 
 def _is_appliance(phrase: str, functions: frozenset[str], working: bool = False) -> bool:
@@ -141,13 +160,16 @@ def _is_appliance(phrase: str, functions: frozenset[str], working: bool = False)
     )
 
 
-def _part(text: str, after_start: bool) -> Part | None:
+def _part(text: str, after_start: bool, lexicon: Lexicon) -> Part | None:
     values = _values(text)
     implied = [_IMPLIED[value.kind] for value in values if value.kind in _IMPLIED]
-    if _LATER.search(text):
+    if _LATER.search(text) or (values and "delay" in text):
         implied = ["delay", *(word for word in implied if word != "time")]
     topic = words.topical(_VALUE.sub(" ", _TIME_OF_DAY.sub("clock", text)))
     topic = [word for word in topic if word not in ("times", "pm", "am")]
+    topic += [
+        word for word in ("option", "feature") if word in text.split() and words.stem(word) in lexicon.names
+    ]
     if (
         "off" in topic
         and len(topic) <= 2

@@ -20,7 +20,7 @@ _WHOLE = r"(?:it|the power|(?:the|your) (?:\w+ )?(?:machine|appliance|unit|devic
 _SWITCHES_ON = re.compile(
     rf"\b(?:turn|switch|power)\w* (?:on {_WHOLE}|{_WHOLE} on)\b|\bpower (?:on|up)\b|\bwake\b", re.I
 )
-_STARTS = re.compile(r"\b(?:to|will) (?:start|begin)\b(?! the (?:timer|clock))", re.I)
+_STARTS = re.compile(r"\b(?:to|will) (?:start|begin)\b(?! the (?:timer|clock)| later)", re.I)
 _UNDOES = re.compile(
     r"\b(?:to|and|will|can) (?:\w+ly )?"
     r"(?:stop|cancel|pause|interrupt|terminate|deactivate|unlock|shut|reset|resume|continue|restart)\b"
@@ -28,7 +28,7 @@ _UNDOES = re.compile(
     re.I,
 )
 _HELD = re.compile(
-    r"\bhold|\blong[- ]press"
+    r"(?<!to )\bhold(?! the (?:heat|temperature))|\blong[- ]press"
     r"|\b(?:for|over|than) (?:\w+\.? ){0,2}(?:[2-9]|two|three|five) ?(?:s|secs?|seconds)\b",
     re.I,
 )
@@ -103,7 +103,8 @@ def _role(instruction: Instruction, under_way: bool, levelled: bool) -> Role:
         return Role.PROGRAM
     if name <= _TURNED:
         return Role.VALUE if under_way and not set(words.stems(text)) & _CHOOSING else Role.PROGRAM
-    return Role.START if under_way and instruction.seen and _STARTS.search(text) else Role.SETTING
+    closing = instruction.seen and (under_way or is_general(instruction))
+    return Role.START if closing and _STARTS.search(text) else Role.SETTING
 
 
 def enters_value(button: Button) -> bool:

@@ -78,7 +78,7 @@ def narrowed(
         named = [
             b for b in others if any(set(name[:1]) & said for name in names.known.get(b, [name_of(b.name)]))
         ]
-        choosing = [b for b in others if set(name_of(b.name)) & words.kin("program")]
+        choosing = [b for b in others if set(name_of(b.name)) & (words.kin("program") | words.kin("dial"))]
         others = named or choosing or others
     arrows = _units(_direction(instruction, arrows, parts), parts)
     return tuple(button for button in buttons if button in arrows or button in others)

@@ -12,7 +12,7 @@ def wordset(text: str) -> frozenset[str]:
 PRESSING = wordset("press push touch tap hit hold click depress")
 SETTING = wordset("set select choose pick adjust turn rotate twist slide move use enter input change")
 TURNED = wordset("knob dial selector wheel")
-CONTROL_NOUNS = TURNED | wordset("button key pad keypad lever control icon symbol")
+CONTROL_NOUNS = TURNED | wordset("button key pad keypad lever control icon symbol arrow")
 GRAMMAR = wordset(
     """a an the this that these those it its itself i me my we our you your they them their there here
     is are was were be been being am do does did can could will would shall should may might must have has had
@@ -30,9 +30,9 @@ GENERAL = (
     | CONTROL_NOUNS
     | wordset(
         """make get want need like let put go going way run operate activate enable engage initiate commence
-        perform configure opt ensure prepare leave give try know tell show help possible able something thing
-        machine appliance device unit setting option feature desired one two three four five six seven eight
-        nine ten up out"""
+        perform configure opt ensure prepare leave give add try know tell show help possible able
+        something thing machine appliance device unit setting option feature desired
+        one two three four five six seven eight nine ten up out"""
     )
 )
 
@@ -55,11 +55,11 @@ _KIN = """
     speed fast faster slow slower harder stronger rpm
     size weight big bigger large larger small smaller amount quantity volume
     color dark darker light lighter shade browning
-    sound beep beeper buzzer alarm mute chime melody
+    sound beep beeper buzzer alarm mute silence chime melody
     quiet quieter silent noise noisy loud
     light lamp backlight brightness
-    child children kid toddler
-    lock childlock
+    lock childlock child children kid toddler
+    memory favorite
     defrost thaw
     swing oscillate oscillation
     quick fast rapid speedy express quickly
@@ -69,6 +69,7 @@ _KIN = """
 _SPELLINGS = {
     **{
         "colour": "color",
+        "favourite": "favorite",
         "programme": "program",
         "temp": "temperature",
         "automatic": "auto",

@@ -4,6 +4,7 @@ import copy
 import json
 import re
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ DEFAULT = "openai/whisper-base"
 WINDOW = 30.0  # seconds that the model hears at once
 TICK = 0.02  # seconds for each of the encoder's positions
 TOKENS_PER_SECOND = 7  # more than anyone speaks
+LONGEST_HINT = 100  # tokens
 NO_SPEECH = 0.6  # the model's own probability of no speech, above which a piece is dropped
 LEAST_LOG_PROBABILITY = -1.0  # a token's mean; below it the words are a guess
 REPETITIVE = 2.4  # a text that compresses by more than this is a loop, not speech
@@ -43,6 +45,7 @@ class Whisper:
         self._model = self.runtime.place(self.runtime.load(WhisperForConditionalGeneration, folder))
         self._features = WhisperFeatureExtractor.from_pretrained(folder)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.encode_special_tokens = True
         self._settings = read_json(folder / "generation_config.json")
         self._end: int = self._settings["eos_token_id"]  # every later token is a special one
 
@@ -53,21 +56,28 @@ class Whisper:
             if hasattr(module, "config"):
                 module.config = plain
 
-    def transcribe(self, video: VideoFile, cache: Cache, progress: Progress = silent) -> list[Line]:
-        """The spoken sentences, in the language that they are spoken in. Empty when nobody speaks."""
+    def transcribe(
+        self, video: VideoFile, cache: Cache, progress: Progress = silent, expected: Sequence[str] = ()
+    ) -> list[Line]:
+        """The spoken sentences, in the language that they are spoken in. Empty when nobody speaks.
+
+        `expected` are names that may come up, such as a panel's labels. They help with English spelling.
+        """
+        names = f" The names here are {', '.join(expected)}." if expected else ""
+        hint = self._tokenizer.encode(names, add_special_tokens=False).ids[:LONGEST_HINT]
 
         def listen() -> bytes:
             lines = []
             for piece in sound.pieces(video, WINDOW):
                 progress("Listening to the narration", piece.start / video.duration)
-                lines += self._hear(piece)
+                lines += self._hear(piece, hint)
             return json.dumps([(line.text, line.span) for line in lines]).encode()
 
-        stored = cache.remember(("transcript", video.digest, self.key), listen)
+        stored = cache.remember(("transcript", video.digest, self.key, names), listen)
         return [Line(text, Span(*span)) for text, span in json.loads(stored)]
 
-    def _hear(self, piece: sound.Piece) -> list[Line]:
-        tokens, attention = self._decode(piece)
+    def _hear(self, piece: sound.Piece, hint: list[int]) -> list[Line]:
+        tokens, attention = self._decode(piece, hint)
         if not tokens:
             return []
         starts = _align(attention[:, :, : max(1, round(piece.span.length / TICK))]) * TICK
@@ -87,7 +97,7 @@ class Whisper:
         return lines
 
     @torch.inference_mode()
-    def _decode(self, piece: sound.Piece) -> tuple[list[int], np.ndarray]:
+    def _decode(self, piece: sound.Piece, hint: list[int]) -> tuple[list[int], np.ndarray]:
         """Greedy tokens, and where the model listened for each and for the end: (heads, n + 1, 1500)."""
         device, settings, model = self.runtime.device, self._settings, self._model
         mel = self._features(piece.samples, sampling_rate=sound.RATE, return_tensors="pt").input_features
@@ -120,6 +130,12 @@ class Whisper:
         if settings.get("is_multilingual"):
             languages = list(settings["lang_to_id"].values())
             ids = [languages[int(logits[languages].argmax())], settings["task_to_id"]["transcribe"], *ids]
+
+        if hint and ids[0] in (
+            settings["no_timestamps_token_id"],
+            settings.get("lang_to_id", {}).get("<|en|>"),
+        ):
+            past, ids = None, [settings["prev_sot_token_id"], *hint, settings["decoder_start_token_id"], *ids]
 
         banned = torch.tensor([t for t in settings["suppress_tokens"] if t < self._end], device=device)
         tokens: list[int] = []
