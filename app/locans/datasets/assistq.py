@@ -1,7 +1,7 @@
 """Folders in AssistQ's layout: for each appliance a video, a script, boxes, and multiple-choice steps."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -33,9 +33,9 @@ def named_controls(candidate: str) -> list[str]:
     return [control_key(kind + number) for kind, number in _TAG.findall(candidate)]
 
 
-def plain_text(candidate: str) -> str:
-    """The candidate with "button" for `<button3>`: a control's number means nothing."""
-    return _TAG.sub(lambda tag: tag[1].lower(), candidate)
+def plain_text(candidate: str, labels: Mapping[str, str] | None = None) -> str:
+    """The candidate with its label, or else "button", for `<button3>`: a control's number means nothing."""
+    return _TAG.sub(lambda tag: (labels or {}).get(control_key(tag[0]), tag[1].lower()), candidate)
 
 
 @dataclass(frozen=True)

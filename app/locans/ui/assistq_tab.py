@@ -1,0 +1,126 @@
+"""The AssistQ tab: a data set's questions, with each step's candidates scored against the right one."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import gradio as gr
+
+from locans.datasets.assistq import Sample, is_generated, read_assistq, splits
+from locans.errors import LocansError
+from locans.guide.result import PRETRAINED
+from locans.media.transcode import playable
+from locans.media.video import VideoFile
+from locans.models.checkpoint import Checkpoint, shipped_names
+from locans.ui import assistq_view as view
+from locans.ui import uploads
+from locans.ui.gpu import ZERO_GPU, on_gpu
+
+if TYPE_CHECKING:
+    from locans.guide.candidates import Scorer
+
+HERE = Path(__file__).parent
+PRIVATE: dict[str, Any] = {
+    "api_visibility": "private",
+    "show_progress": "hidden",
+    "trigger_mode": "always_last",
+}
+
+
+def build(folder: Path, checkpoint: str | None) -> None:
+    """Called inside a tab. A visitor chooses among the folder's questions and the server's engines."""
+    samples = {
+        f"{split}/{s.name}": s
+        for split in splits(folder)
+        if split != "val"
+        for s in read_assistq(folder, split)
+    }
+    samples = samples or {s.name: s for s in read_assistq(folder)}  # which says what the folder lacks
+    engines, about = _engines(checkpoint)
+    if ZERO_GPU:
+        for source in engines.values():
+            _scorer(source)
+
+    first = next(iter(samples))
+    with gr.Row():
+        appliance = gr.Dropdown(
+            list(samples),
+            value=first,
+            label="Appliance (generated)" if is_generated(folder) else "Appliance",
+            scale=2,
+        )
+        question = gr.Dropdown(
+            _questions(samples[first]), value=0, label="Question", scale=3, filterable=False
+        )
+    page = gr.HTML(
+        elem_id="assistq-view",
+        js_on_load=(HERE / "assistq.js").read_text(encoding="utf-8"),
+        apply_default_css=False,
+    )
+    engine = gr.Radio(list(engines), value=next(iter(engines)), label="Engine", info=about)
+    with gr.Accordion("Video and script", open=False) as source:
+        recording = gr.HTML(js_on_load=None, apply_default_css=False)
+    opened = gr.State(False)
+    style = f"<style>{(HERE / 'assistq.css').read_text(encoding='utf-8')}</style>"
+    gr.HTML(style, elem_id="assistq-style", js_on_load=None, apply_default_css=False)
+
+    def show(name: str, number: int, chosen: str) -> Iterator[str]:
+        sample = samples[name]
+        asked = replace(sample, questions=sample.questions[number:][:1] or sample.questions[:1])
+        try:
+            asked.check()
+            photos = view.publish_photos(asked)
+            yield view.question(asked, photos, chosen, None)
+            yield view.question(asked, photos, chosen, _score(engines[chosen], asked))
+        except (LocansError, OSError) as error:
+            yield view.fault(str(error))
+
+    def watch(name: str, is_open: bool) -> str:
+        if not is_open:
+            return ""
+        try:
+            video = playable(VideoFile.open(uploads.adopt(samples[name].video)), uploads.uploads_folder())
+            return view.recording(uploads.url(video), samples[name].script)
+        except (LocansError, OSError) as error:
+            return view.fault(str(error))
+
+    def first_question(name: str) -> gr.Dropdown:
+        return gr.Dropdown(_questions(samples[name]), value=0)
+
+    appliance.change(first_question, appliance, question, **PRIVATE)
+    source.expand(lambda: True, None, opened, **PRIVATE)
+    source.collapse(lambda: False, None, opened, **PRIVATE)
+    gr.on([appliance.change, opened.change], watch, [appliance, opened], recording, **PRIVATE)
+    gr.on(None, show, [appliance, question, engine], page, concurrency_id="models", **PRIVATE)
+
+
+def _questions(sample: Sample) -> list[tuple[str, int]]:
+    return [(f"{number + 1}. {question.text}", number) for number, question in enumerate(sample.questions)]
+
+
+def _engines(checkpoint: str | None) -> tuple[dict[str, str | None], str]:
+    """Each engine's checkpoint by the engine's name, the server's own first, and what to say about them."""
+    found = {name: Checkpoint.find(name, "aqtc") for name in [checkpoint, *shipped_names("aqtc-")] if name}
+    engines: dict[str, str | None] = {} if checkpoint else {PRETRAINED: None}
+    about = [f"{PRETRAINED}: the Guide reads the labels and plans from the script."]
+    for source, each in found.items():
+        if engines.setdefault(each.name, source) == source:
+            about.append(f"{each.name}: the paper's network. {each.trained_on}")
+    return engines | {PRETRAINED: None}, " ".join(
+        [*about, "The paper's own tables have not been reproduced."]
+    )
+
+
+@cache
+def _scorer(checkpoint: str | None) -> "Scorer":
+    from locans.guide.candidates import load_scorer
+
+    return load_scorer(checkpoint)
+
+
+@on_gpu
+def _score(checkpoint: str | None, sample: Sample) -> list[list[float]]:
+    """The scores of the sample's first question."""
+    return _scorer(checkpoint).score(sample)[0]
