@@ -2,10 +2,12 @@
 
 import typer
 
+from locans.cli.train_aqtc import aqtc
 from locans.cli.train_locans import locans
 
 app = typer.Typer(no_args_is_help=True)
 app.command()(locans)
+app.command()(aqtc)
 
 
 @app.callback()
