@@ -1,4 +1,4 @@
-"""Time the Ask side's features through the command line, the page's API and Python. Run it on an idle machine.
+"""Time Ask's features through the command line, the page's API and Python. Run it on an idle machine.
 
     python benchmarks/interfaces.py DATA [commands] [features] [soak]
 
@@ -130,9 +130,8 @@ def soak(data: Path, work: Path, cache: Path) -> None:
         for done in range(40, 201, 40):
             list(pool.map(visit, range(done - 40, done)))
             disk = sum(path.stat().st_size for path in cache.rglob("*") if path.is_file())
-            print(
-                f"| After {done} requests | {server.memory_info().rss / 1e9:.2f} GB | {disk / 1e6:.1f} MB on disk |"
-            )
+            memory = server.memory_info().rss
+            print(f"| After {done} requests | {memory / 1e9:.2f} GB | {disk / 1e6:.1f} MB on disk |")
 
 
 def main() -> None:

@@ -50,7 +50,8 @@ def test_the_order_and_lettering_of_options_change_nothing(pipeline, animals):
 
 
 def test_the_whole_video_wins_a_question_about_all_of_it(pipeline, animals):
-    result = next(pipeline.stream(animals, "What is this video about?"))
+    result = pipeline.ask(animals, "What is this video about?")
+    assert "; then " in result.answer and any(word in result.answer for word in ("parrot", "bird", "dog"))
     assert (result.span, result.location.levels[0].winner.label) == ((0, 20), "[1/2 (1/1)]")
 
 

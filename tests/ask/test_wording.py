@@ -8,9 +8,10 @@ from locans.ask.wording import Wording, is_english, read
 @pytest.mark.parametrize(
     ("question", "wording"),
     [
-        ("What is this video about?", Wording("")),
-        ("Summarize the clip", Wording("")),
-        ("What's going on here?", Wording("")),
+        ("What is this video about?", Wording("", summary=True)),
+        ("Summarize the clip", Wording("", summary=True)),
+        ("What's going on here?", Wording("", summary=True)),
+        ("Where is this place?", Wording("")),
         ("When does the giraffe appear?", Wording("the giraffe", when=True)),
         ("a man rides a horse", Wording("a man rides a horse", when=True)),
         ("When the bell rings, who leaves?", Wording("the bell rings leaves")),
@@ -18,7 +19,7 @@ from locans.ask.wording import Wording, is_english, read
         ("What is at the end of the road?", Wording("at the end of the road")),
         ("How does the video start?", Wording("", place=0)),
         ("When does the cat first appear?", Wording("the cat", order=-1, when=True)),
-        ("What happens at 1:30?", Wording("", moment=90)),
+        ("What happens at 1:30?", Wording("", moment=90, summary=True)),
         ("Who arrives at 5:30 pm?", Wording("arrives at 5:30 pm")),
         ("What is shown after the train?", Wording("the train", side=1, apart=True)),
         ("Before the vase falls, where is the cat?", Wording("the cat the vase falls", side=-1)),

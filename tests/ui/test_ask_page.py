@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
@@ -10,6 +11,7 @@ from awkward import WRITERS
 from locans.datasets.examples import read_examples
 from locans.media.video import VideoFile
 from locans.resources import shipped
+from scenes import write_video
 
 ANIMALS = shipped("assets") / "ask" / "animals.mp4"
 
@@ -185,3 +187,17 @@ def test_every_ordinary_file_shows_a_picture(page, server, awkward):
         )
         page.locator("#video").get_by_label("Clear").click()
         expect(page.locator("#player video")).to_have_count(0)
+
+
+def test_a_visitor_who_leaves_frees_the_model(visit, server, scene, cache_folder, tmp_path):
+    def draw(time):
+        return np.random.default_rng(int(time)).integers(0, 255, (16, 16, 3), np.uint8)
+
+    before = len(list(cache_folder.rglob("*.val")))
+    leaver = opened(visit(), server, write_video(tmp_path / "hour.mp4", draw, seconds=3600, fps=1))
+    leaver.wait_for_function("document.querySelector('#answer progress')?.value > 0")
+    leaver.close()
+    ask(opened(visit(), server, scene), "When is the screen red?")
+    assert (
+        len(list(cache_folder.rglob("*.val"))) - before < 517
+    )  # finishing would store two for each of 517 frames

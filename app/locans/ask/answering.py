@@ -1,5 +1,6 @@
 """Answering from the frames of one span: a short free answer, or a probability for each option."""
 
+import math
 import re
 import string
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,7 @@ import numpy as np
 from locans.models.smolvlm import Exchange, SmolVlm
 
 MOST_TOKENS = 60  # of a free answer
+MOST_SCENES = 4  # in a summary
 ROTATIONS = 5  # orders in which the options are put, at most
 WORDING_WEIGHT = 0.5  # of an option's mean log-probability as a free answer
 PICTURE_WEIGHT = 0.5  # of SigLIP2's logit for the question and the option together
@@ -46,6 +48,16 @@ def write_answer(model: SmolVlm, frames: np.ndarray, question: str, speech: str)
     yield text.strip() or "The model gave no answer."
 
 
+def list_scenes(model: SmolVlm, scenes: Sequence[np.ndarray]) -> Iterator[str]:
+    """A summary, scene by scene. Shown several at once, the model blends them into one that never was."""
+    earlier = ""
+    for frames in scenes[:: math.ceil(len(scenes) / MOST_SCENES)]:
+        for text in write_answer(model, frames, "What is shown here?", ""):
+            whole = f"{earlier.rstrip('.')}; then {text[:1].lower()}{text[1:]}" if earlier else text
+            yield whole
+        earlier = whole
+
+
 def weigh_options(
     model: SmolVlm,
     frames: np.ndarray,
@@ -61,7 +73,7 @@ def weigh_options(
     """
     ordered = sorted(set(choices))
     count = len(ordered)
-    letters = string.ascii_uppercase[:count]
+    letters = [*string.ascii_uppercase, *map(str, range(count))][:count]
     turns = sorted({turn * count // ROTATIONS for turn in range(ROTATIONS)})
     exchanges = []
     for turn in turns:

@@ -16,7 +16,7 @@ CLOSER_FRAMES = 6  # added at each level, where the evidence is likely to begin 
 FINEST = 1.0  # seconds between frames
 
 FOUND = -3.5  # the `Evidence.surprise` below which nothing matches
-DISTINCT = 3.0  # logits: a runner-up is within this of the best frame, and beyond a dip as deep
+DISTINCT = 3.0  # logits by which two frames' relevance must differ to mean something
 RUNNERS_UP = 3
 MOMENT = 2.0  # seconds on each side of "at 1:30"
 FLATTEST = 4.0  # logits that the relevance curve's height stands for at least, so that noise looks flat
@@ -42,7 +42,10 @@ def locate(video: Video, wording: Wording, scales: Scales, gather: Gather) -> Lo
     while levels[-1].window.length > ZOOM_ABOVE and levels[-1].winner.parts > 1:
         levels.append(_level(levels[-1].winner.span, scales, belief, evidence))
     span = belief.best(near=levels[-1].winner.span)
-    others = _runners_up(span, evidence, wording) if found and not named and not wording.side else []
+    others = []
+    if found and not named and not wording.side:
+        span = _trimmed(span, evidence)
+        others = _runners_up(span, evidence, wording)
     span, *others = (at_cuts(each, video, evidence) for each in (span, *others))
     return Location(tuple(levels), span, found, tuple(others))
 
@@ -108,6 +111,13 @@ def _peak(span: Span, evidence: Evidence) -> int:
     return int(np.where(outside, -np.inf, evidence.relevance).argmax())
 
 
+def _trimmed(span: Span, evidence: Evidence) -> Span:
+    """Without the frames at either end that are distinctly less relevant than its best."""
+    high = evidence.relevance > evidence.relevance[_peak(span, evidence)] - DISTINCT
+    kept = np.flatnonzero(high & (span.start <= evidence.times) & (evidence.times <= span.end))
+    return Span(*evidence.edges[[kept[0], kept[-1] + 1]].tolist())
+
+
 def _level(window: Span, scales: Scales, belief: Belief, evidence: Evidence) -> Level:
     candidates = proposals(window, scales)
     worth = belief.worth(np.array([candidate.span for candidate in candidates]))
@@ -132,5 +142,5 @@ def _runners_up(span: Span, evidence: Evidence, wording: Wording) -> list[Span]:
         if len(taken) <= RUNNERS_UP and max(dips) < relevance[frame] - DISTINCT:
             other = believe(evidence, wording, through=frame).best(near=Span(0, evidence.duration))
             if not any(other.overlap(known) for known in taken.values()):
-                taken[frame] = other
+                taken[frame] = _trimmed(other, evidence)
     return list(taken.values())[1:]

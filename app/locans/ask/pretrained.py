@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from locans.ask import answering, wording
+from locans.ask.belief import cuts_between
 from locans.ask.locate import locate
 from locans.ask.query import Query
 from locans.ask.result import Answer, Location
@@ -55,29 +56,33 @@ class PretrainedEngine:
 
     def answer(self, video: Video, query: Query, span: Span) -> Iterator[Answer]:
         words = wording.read(query.question)
-        times, embeddings = self._frames_in(video, span)
-        relevance = self.watcher.relevance(video, embeddings, query, words) * bool(
-            words.subject and not words.apart
-        )
-        chosen = times[answering.choose_frames(relevance, embeddings, self.frames)].tolist()
-        answer = Answer("", span, tuple(chosen), speech=self._speech_in(video, span, query))
-        if words.when and not query.options and not answer.speech:
-            yield Answer(
-                f"From {clock(span.start)} to {clock(span.end)}.", span
-            )  # a time is what was located
+        speech, spoken_of = self._speech_in(video, span, query)
+        if words.when and not query.options and not spoken_of:  # the time is what was located
+            yield Answer(f"From {clock(span.start)} to {clock(span.end)}.", span)
             return
+
+        times, embeddings = self._frames_in(video, span)
+        relevance = np.zeros(len(times))
+        if words.subject and not words.apart:
+            relevance = self.watcher.relevance(video, embeddings, query, words)
+        chosen = answering.choose_frames(relevance, embeddings, self.frames)
+        answer = Answer("", span, tuple(times[chosen].tolist()), speech=speech)
         yield answer
 
-        frames = video.encoded(chosen, ("tokens", *self.answerer.key), self.answerer.see, GPU_FRAMES)
-        if not query.options:
-            for text in answering.write_answer(self.answerer, frames, query.question, answer.speech):
-                yield replace(answer, text=text)
+        frames = video.encoded(answer.frames, ("tokens", *self.answerer.key), self.answerer.see, GPU_FRAMES)
+        if query.options:
+            pictured = self.watcher.pictured(video, embeddings, query).mean(0)
+            chances = answering.weigh_options(
+                self.answerer, frames, query.question, speech, query.choices, pictured
+            )
+            yield replace(answer, text=query.options[chances.argmax()], probabilities=tuple(chances.tolist()))
             return
-        pictured = self.watcher.pictured(video, embeddings, query).mean(0)
-        chances = answering.weigh_options(
-            self.answerer, frames, query.question, answer.speech, query.choices, pictured
-        )
-        yield replace(answer, text=query.options[chances.argmax()], probabilities=tuple(chances.tolist()))
+        scenes = np.split(frames, np.flatnonzero(cuts_between(embeddings[chosen]) > 0.5) + 1)
+        if words.summary and len(scenes) > 1 and not speech:
+            texts = answering.list_scenes(self.answerer, scenes)
+        else:
+            texts = answering.write_answer(self.answerer, frames, query.question, speech)
+        yield from (replace(answer, text=text) for text in texts)
 
     def _frames_in(self, video: Video, span: Span) -> tuple[np.ndarray, np.ndarray]:
         """The survey's frames in the span, whose tokens questions can share, or else enough new ones."""
@@ -89,12 +94,13 @@ class PretrainedEngine:
         fresh = [time for time in fresh if time >= span.start] or [span.middle]
         return np.array(fresh), self.watcher.look(video, fresh)
 
-    def _speech_in(self, video: Video, span: Span, query: Query) -> str:
-        """The span's lines in order. When there are too many, those that matter most."""
+    def _speech_in(self, video: Video, span: Span, query: Query) -> tuple[str, bool]:
+        """The span's lines in order, the most relevant if there are too many, and whether any matches."""
         relevance = dict(zip(video.lines, self.watcher.hear(video, query), strict=True))
         lines, kept, room = video.said(span), set(), MOST_SPEECH
         for line in sorted(lines, key=lambda line: -relevance[line]):
             if room > 0:
                 kept.add(line)
                 room -= len(line.text)
-        return " ".join(line.text[:MOST_SPEECH] for line in lines if line in kept)
+        text = " ".join(line.text[:MOST_SPEECH] for line in lines if line in kept)
+        return text, any(relevance[line] > 0 for line in lines)

@@ -19,6 +19,7 @@ PLACES = {
 ORDERS = {r"\b(?:first|initially)\b": -1, r"(?<!it )\b(?:last|final|finally|eventually)\b": 1}
 _WHEN = re.compile(r"(?:when|at what (?:time|point|moment)) (?:do|does|did|is|are|was|were|can)\b")
 _DESCRIPTION = re.compile(r"(?:an?|someone|somebody|people) [^?]*")  # "a dog on a beach" asks where that is
+_SUMMARY = re.compile(r"\b(?:about|describe|summar|overview|happen|going on|show)")
 _RELATION = re.compile(r"(?<!look )(?<!looks )(?<!looking )\b(?:(?:right|just) )?(after|before)\b")
 _CLOCK = re.compile(
     r"\b(?:at|around) (?:(\d+(?::[0-5]\d){1,2})\b(?! ?[ap]\.?m)|(\d+(?:\.\d+)?) ?(?:s|secs?|seconds?)\b)"
@@ -56,6 +57,7 @@ class Wording:
     side: int = 0  # the evidence lies before (-1) or after (1) the subject
     apart: bool = False  # it asks what is shown next to the subject, and not what the subject does next
     when: bool = False  # it asks for a time
+    summary: bool = False  # it asks what the video shows, and names nothing
 
 
 def read(question: str) -> Wording:
@@ -81,7 +83,7 @@ def read(question: str) -> Wording:
             return replace(
                 found, subject=_subject(anchor if apart else f"{main} {anchor}"), side=side, apart=apart
             )
-    return replace(found, subject=_subject(text))
+    return replace(found, subject=_subject(text), summary=not _subject(text) and bool(_SUMMARY.search(text)))
 
 
 def _subject(text: str) -> str:

@@ -51,8 +51,8 @@ def register(setups: dict[str, work.Setup]) -> None:
             gr.File(),
             gr.Textbox(),
             gr.JSON(),
-            gr.Textbox(),
-            gr.Textbox(),
+            gr.Textbox(""),  # a client takes an input's default from its component
+            gr.Textbox(""),
             gr.Dropdown(list(setups), value=default),
             gr.Checkbox(),
         ]
