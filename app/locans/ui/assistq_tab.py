@@ -17,6 +17,7 @@ from locans.models.checkpoint import Checkpoint, shipped_names
 from locans.ui import assistq_view as view
 from locans.ui import uploads
 from locans.ui.gpu import ZERO_GPU, on_gpu
+from locans.ui.loading import LOADING
 
 if TYPE_CHECKING:
     from locans.guide.candidates import Scorer
@@ -50,9 +51,10 @@ def build(folder: Path, checkpoint: str | None) -> None:
             value=first,
             label="Appliance (generated)" if is_generated(folder) else "Appliance",
             scale=2,
+            min_width=280,
         )
         question = gr.Dropdown(
-            _questions(samples[first]), value=0, label="Question", scale=3, filterable=False
+            _questions(samples[first]), value=0, label="Question", scale=3, min_width=280, filterable=False
         )
     page = gr.HTML(
         elem_id="assistq-view",
@@ -76,6 +78,9 @@ def build(folder: Path, checkpoint: str | None) -> None:
             yield view.question(asked, photos, chosen, _score(engines[chosen], asked))
         except (LocansError, OSError) as error:
             yield view.fault(str(error))
+        except Exception as error:  # or the page would go on saying that it is scoring
+            yield view.fault(f"Something went wrong ({type(error).__name__}).")
+            raise
 
     def watch(name: str, is_open: bool) -> str:
         if not is_open:
@@ -115,9 +120,10 @@ def _engines(checkpoint: str | None) -> tuple[dict[str, str | None], str]:
 
 @cache
 def _scorer(checkpoint: str | None) -> "Scorer":
-    from locans.guide.candidates import load_scorer
+    with LOADING:
+        from locans.guide.candidates import load_scorer
 
-    return load_scorer(checkpoint)
+        return load_scorer(checkpoint)
 
 
 @on_gpu
