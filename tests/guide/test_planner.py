@@ -35,7 +35,7 @@ BREWER = appliance(m.BREWER, m.BREWER_KEYS)
         (FAN, "How do I make it oscillate?", "swing"),
         (FAN, "How do I turn on the light?", "light"),
         (FAN, "How do I turn it off?", "power"),
-        (FAN, "Turn on the fan and make it stop after two hours.", "power,timer,plus,minus"),
+        (FAN, "Turn on the fan and make it stop after two hours.", "power,timer,plus"),
         (COOKER, "How do I cook rice?", "menu,start"),
         (COOKER, "How do I delay the start?", "delay,up,start"),
         (COOKER, "How do I keep it warm?", "keep warm"),
@@ -109,7 +109,8 @@ def test_a_question_that_is_none_is_refused(guide, question):
 
 
 PIECES = st.sampled_from(
-    [*"Press|hold|the|button|Start|POWER|this|one|and|or|then|to|set|timer|1.|2)|a.|**|\"|+|-|,|.|:|5|min".split("|"),
+    ["Press", "hold", "the", "button", "Start", "POWER", "this", "one", "and", "or", "then", "to", "set",
+     "timer", "1.", "2)", "a.", "**", '"', "+", "-", ",", ".", ":", "5", "min",
      "\n", "\n\n", "| a | b |", "|---|", "#", "Note", "Example:", "▲", "²", "(", "[x]", "<br>"]
 )  # fmt: skip
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from locans.guide import words
 from locans.guide.mentions import Force, Mention, mentions
 from locans.guide.names import Names
-from locans.guide.passages import Sentence, commands, plain
+from locans.guide.sentence import Sentence, commands, plain
 from locans.media.buttons import Button
 from locans.spans import Span
 
@@ -145,6 +145,8 @@ def _orders(text: str) -> bool:
 
 
 def _button(mention: Mention, sentence: Sentence, names: Names) -> Button | None:
+    if mention.name.isdigit() and not mention.sure and not any(b.name.isdigit() for b in names.buttons):
+        return None
     if mention.is_keypad or mention.name.isdigit():
         return KEYPAD if mention.force == Force.TOLD else None
     if not mention.name:

@@ -7,10 +7,11 @@ import numpy as np
 
 from locans.guide import roles
 from locans.guide.instructions import KEYPAD
-from locans.guide.manual import AS_CHOICE, IN_TEXT, KIN, NEARBY, SIDE_ISSUE, Manual, Search
+from locans.guide.manual import AS_CHOICE, IN_TEXT, KIN, NEARBY, SIDE_ISSUE, Manual
 from locans.guide.mentions import Force
 from locans.guide.request import Part, Request
 from locans.guide.roles import Role
+from locans.guide.search import Search
 
 LEAST_SCORE = 0.34  # below it, the instructions do not cover a part
 LEAST_SHARE = 0.3  # of a part's words, by weight, that its instruction must have

@@ -4,7 +4,6 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
@@ -14,10 +13,11 @@ from locans.guide import roles, words
 from locans.guide.instructions import KEYPAD, UNNAMED, Instruction
 from locans.guide.mentions import Force
 from locans.guide.names import Names, name_of
-from locans.guide.passages import Sentence
 from locans.guide.procedures import in_procedures
 from locans.guide.request import Lexicon, Part
 from locans.guide.roles import Role
+from locans.guide.search import Search
+from locans.guide.sentence import Sentence
 from locans.media.buttons import Button
 
 Embed = Callable[[Sequence[str]], np.ndarray]
@@ -31,9 +31,7 @@ KIN, PREFIX = 0.8, 0.6
 LEAST_COSINE, BY_MEANING = 0.56, 0.62  # two words this alike begin to count, and count this much at best
 IMPLIED = 0.6  # of a word's weight, when only a value suggests it
 CHATTER = 0.3  # of its weight, in a long request, when the instructions lack it
-# The score of an instruction.
-WORDS, MEANING, NAMED = 0.55, 0.45, 0.22
-SAME_MEANING = 0.75  # a cosine above this counts twice
+# What is taken off a score, whatever the question.
 FORCE = {Force.TOLD: 0.0, Force.IMPLIED: -0.02, Force.DESCRIBED: -0.05, Force.LISTED: -0.2}
 SIDE_ISSUE = 0.07  # taken off for each sign that an instruction is not the usual way
 
@@ -44,29 +42,6 @@ _UNDOING = words.stemset(
     "stop cancel pause interrupt terminate deactivate unlock off end quit disable resume shut reset abort"
 )
 _FAULT = re.compile(r"\bif (?:the|this|there|it)\b|\bremote\b|\bduring (?!standby)|\bin \w+ing state\b", re.I)
-
-
-@dataclass(frozen=True, eq=False)
-class Search:
-    """A part of a question against every instruction."""
-
-    part: Part
-    words: tuple[str, ...]
-    weights: np.ndarray  # (words,), larger for the rarer
-    found: np.ndarray  # (instructions, words), 0 to 1: how well each instruction has each word
-    in_goal: np.ndarray  # the same, for the procedure's goal alone
-    in_name: np.ndarray  # the same, for the buttons' names alone
-    named: np.ndarray  # (instructions,): how much of a button's name the part says
-    meaning: np.ndarray  # (instructions,), cosines
-    prior: np.ndarray  # (instructions,)
-
-    def share(self, found: np.ndarray) -> np.ndarray:
-        return found @ self.weights / max(self.weights.sum(), 1e-9)
-
-    @cached_property
-    def scores(self) -> np.ndarray:
-        meaning = self.meaning + np.maximum(0, self.meaning - SAME_MEANING)
-        return WORDS * self.share(self.found) + MEANING * meaning + NAMED * self.named + self.prior
 
 
 class Manual:

@@ -173,11 +173,13 @@ def _undone(tokens: list[_Token], i: int) -> bool:
 
 def _objects(tokens: list[_Token], i: int, pressed: bool) -> list[tuple[int, int, Mention]]:
     """What a verb acts on, from token `i`: a name, or several joined by commas, "and" and "or"."""
+    opening = i == 1 or (_at(tokens, i - 2).word == ":" and tokens[i - 1].word == "press")
     while _at(tokens, i).word in _BEFORE_NAME and (pressed or _at(tokens, i).word in ("the", "a", "both")):
         if _at(tokens, i).word == "down" and _at(tokens, i - 1).stem not in _PRESSING:
             break  # "the down arrow"
         i += 1
-    if pressed and _at(tokens, i).word == "it":
+    bare = opening and _at(tokens, i).word in ("to", "for", "until")  # "Press to start", under the key's name
+    if pressed and (bare or _at(tokens, i).word == "it"):
         return [(i, i + 1, Mention("", Force.TOLD))]
     if _at(tokens, i).word in _POINTING and not _at(tokens, i + 1).stands_out:
         end = i + 1
@@ -196,6 +198,7 @@ def _objects(tokens: list[_Token], i: int, pressed: bool) -> list[tuple[int, int
             _at(tokens, i).stands_out or _at(tokens, i).text[0].isupper() or _at(tokens, i).text.isdigit()
         ):
             definite = _at(tokens, i - 2).word == "the" and _at(tokens, i).word != "panel"
+            definite &= pressed or leading != "arrow"  # "to move the arrow", on the display
             return [(i - 1, i, Mention("", Force.TOLD, leading))] if definite else []
     names: list[tuple[int, int, str, bool]] = []
     joined = ""

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from locans.guide import words
 from locans.guide.mentions import Force, Mention, mentions
-from locans.guide.passages import Sentence
+from locans.guide.sentence import Sentence
 from locans.media.buttons import Button
 
 LEAST_MATCH = 0.45

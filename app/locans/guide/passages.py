@@ -1,20 +1,17 @@
 """A script as sentences, each under its heading and in its passage: a numbered list, or a run of prose."""
 
 import re
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from locans.guide import words
+from locans.guide.sentence import Sentence, commands, plain, split_sentences
+from locans.guide.speech import spoken
 from locans.media.script import Line
-from locans.spans import Span
 
 TITLE_WORDS = 8  # at most, in a heading or a label
 RUNNING_HEAD = 3  # a line with no instruction that recurs this often is a page's header or footer
-LONGEST_SENTENCE = 600  # characters; a longer run is cut
-LONG_PAUSE = 6.0  # seconds of silence after which a narrator has moved on
-
 _BULLET = re.compile(r"[-*•·▪■●○◦▮↪↳→>]+\s+|[•·▪■●○◦▮↪↳]")
 _NUMBER = re.compile(
     r"(?:step\s*(\d{1,2})\b[.:)]?|\(?(\d{1,2})(?:[.):](?!\d)|(?=\s+(?-i:[A-Z][a-z])))|([①-⑳])"
@@ -30,89 +27,10 @@ _ASIDE = re.compile(
 _NUMBERED_ROW = re.compile(r"\|\s*(\d\d?)\s*\|([^|]+)\|.*")
 _EXAMPLE = re.compile(r"\W*(?:for )?(?:example|instance|e\.g\.|suppose)\b", re.IGNORECASE)
 _LABEL = re.compile(r"(.{2,70}?)(?::\**\s|\*\*\s?[:–—-]\s|\s[–—-]\s(?=[A-Z]))\s*(?=\S)")
-_SHORTENED = "".join(rf"(?<!\b(?i:{word}))" for word in r"fig approx e\.g i\.e no prog temp hr min".split())
-_BREAK = re.compile(
-    rf"{_SHORTENED}(?:[.!?]|(?<=[a-z])\.[\"”’)]|\.\*\*)\s+(?=[\"“(*\[]*[A-Z])|[。！？]|;\s(?=press )"
-)
-
-
-@dataclass(frozen=True)
-class Sentence:
-    marked: str  # with its **emphasis**, which tells a button's name from a common word
-    heading: str = ""
-    label: str = ""  # what its own item or table row is called, as in "MODE: selects ..."
-    section: int = 0  # counts the headings
-    block: int = 0  # counts the lists and paragraphs
-    item: int | None = None  # counts the items of numbered lists; None in prose
-    aside: bool = False  # a note or a warning
-    example: bool = False  # a worked example, whose values are not the user's
-    column: str = ""  # for a table's cell, the head of its column
-    span: Span | None = None
-
-    @property
-    def text(self) -> str:
-        return plain(self.marked)
-
-
-def plain(marked: str) -> str:
-    return " ".join(re.sub(r"\*{1,3}|`|__", "", marked).split())
 
 
 def sentences(lines: Sequence[Line]) -> list[Sentence]:
-    return list(_spoken(lines)) if any(line.span for line in lines) else _Manual().read(lines)
-
-
-def commands(text: str) -> bool:
-    """Whether the text opens as an order does: "Press ...", or a verb and its object, "Close the lid"."""
-    first, second, *_ = [*words.split(re.sub(r"(?<=\w)-(?=\w)", "", text)), "", ""]
-    known = first in words.PRESSING | words.SETTING and second not in words.CONTROL_NOUNS | {""}
-    verb = first not in words.GRAMMAR and not first.endswith("ing")
-    return known or (verb and second in ("the", "your", "a", "all", "in", "out", "it", "them"))
-
-
-def _split(text: str) -> Iterator[tuple[int, int]]:
-    """Where each sentence starts and ends."""
-    start = 0
-    for end in [*(match.end() for match in _BREAK.finditer(text)), len(text)]:
-        while end - start > LONGEST_SENTENCE:
-            cut = max(text.rfind(" ", start, start + LONGEST_SENTENCE), start + LONGEST_SENTENCE // 2)
-            yield start, cut
-            start = cut
-        if text[start:end].strip():
-            yield start, start + len(text[start:end].rstrip())
-        start = end
-
-
-def _spoken(lines: Sequence[Line]) -> Iterator[Sentence]:
-    """Cues break anywhere, so they are joined and cut again. Within a cue, time runs with the letters."""
-    cues = [(line.text.strip(), line.span) for line in lines if line.span and line.text.strip()]
-    punctuated = 5 * sum(bool(re.search(r"[.!?](?:\s|$)", text)) for text, _ in cues) >= len(cues)
-    runs: list[list[tuple[str, Span]]] = []
-    for text, span in cues:
-        before, earlier = runs[-1][-1] if runs else (".", span)
-        last = ["", *words.split(before)][-1]
-        dangling = last in words.PRESSING or last in ("the", "a", "to", "and", "then", "of", "for", "your")
-        runs_on = dangling or before[-1] == "," or (punctuated and not text[0].isupper())
-        runs_on |= words.stem(["", *words.split(text)[:1]][-1]) in words.stemset(words.CONTROL_NOUNS)
-        if before[-1] in ".!?" or not runs_on or span.start - earlier.end > LONG_PAUSE:
-            runs.append([])
-        runs[-1].append((text, span))
-    block, end = 0, 0.0
-    for run in runs:
-        block += run[0][1].start - end > LONG_PAUSE
-        end = run[-1][1].end
-        joined = " ".join(text for text, _ in run)
-        offsets = [0]
-        for text, _ in run:
-            offsets.append(offsets[-1] + len(text) + 1)
-        for first, after in _split(joined):
-            times = []
-            for position in (first, after):
-                cue = bisect_right(offsets, position) - 1
-                times.append(
-                    run[cue][1].start + run[cue][1].length * (position - offsets[cue]) / len(run[cue][0])
-                )
-            yield Sentence(joined[first:after].strip(), block=block, span=Span(min(times), max(times)))
+    return list(spoken(lines)) if any(line.span for line in lines) else Reader().read(lines)
 
 
 @dataclass(frozen=True)
@@ -199,7 +117,7 @@ def _wraps(before: _Row, row: _Row) -> bool:
 
 
 @dataclass
-class _Manual:
+class Reader:
     """Reads rows in order, and remembers where in the manual it is."""
 
     found: list[Sentence] = field(default_factory=list)
@@ -278,7 +196,7 @@ class _Manual:
             else:
                 label = plain(match[1])
                 self.blocks += not self.in_item
-        for start, end in _split(text):
+        for start, end in split_sentences(text):
             self._add(text[start:end], label, aside, example=bool(_EXAMPLE.match(text)))
 
     def _table_row(self, row: _Row, following: _Row | None) -> None:
@@ -296,7 +214,7 @@ class _Manual:
             if re.search(r"[^\W\d①-㊿]|^[+▲▼]$", cell)
         ]
         for head, cell in worded:
-            for start, end in _split(cell):
+            for start, end in split_sentences(cell):
                 self._add(cell[start:end], plain(worded[0][1]), column=plain(head))
 
     def _add(

@@ -9,11 +9,12 @@ import numpy as np
 from locans.guide import roles, values
 from locans.guide.instructions import KEYPAD, UNNAMED
 from locans.guide.locate import NAMES_IT, Anchor, locate
-from locans.guide.manual import Embed, Manual, Search
+from locans.guide.manual import Embed, Manual
 from locans.guide.mentions import Force
 from locans.guide.request import Request, parse_request
 from locans.guide.result import Candidate, Step
 from locans.guide.roles import Role
+from locans.guide.search import Search
 from locans.media.buttons import Button
 
 RUNNERS_UP = 4

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from locans.guide import roles
 from locans.guide.instructions import FOLLOWS, Instruction
-from locans.guide.passages import Sentence
+from locans.guide.sentence import Sentence
 
 LOOK_AHEAD = 4  # instructions within which a task's last press is expected
 

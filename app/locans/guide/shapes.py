@@ -10,6 +10,7 @@ import numpy as np
 from locans.media.buttons import Box
 
 EDGE_THRESHOLDS = ((12, 30), (35, 90))  # Canny's, for a key moulded in its panel's colour and for a plain one
+BRIGHT = 210  # of 255, which the lightest part of a well-lit photo reaches
 SOLID = 0.9  # of its convex hull that an outline fills, at least
 LONGEST = 5.0  # a key's length over its width
 SAME = 0.55  # of the larger's area that two outlines of one control share
@@ -26,7 +27,8 @@ class Shape:
 
 def find_shapes(pixels: np.ndarray, print_boxes: Sequence[Box], letter: float) -> list[Shape]:
     """`print_boxes` hold the picture's text, whose lines are `letter` pixels high. Shapes can nest."""
-    smooth = cv2.GaussianBlur(pixels, (0, 0), 1.1)
+    gain = float(np.clip(BRIGHT / (np.percentile(pixels[::4, ::4], 99.5) + 1), 1, 3))  # for a dim photo
+    smooth = cv2.convertScaleAbs(cv2.GaussianBlur(pixels, (0, 0), 1.1), alpha=gain)
     edges = [cv2.Canny(smooth, *thresholds, L2gradient=True) for thresholds in EDGE_THRESHOLDS]
     grey = cv2.cvtColor(smooth, cv2.COLOR_RGB2GRAY)
     least, most = 1.15 * letter, 0.6 * max(grey.shape)
@@ -47,7 +49,10 @@ def find_shapes(pixels: np.ndarray, print_boxes: Sequence[Box], letter: float) -
 
 
 def _same(first: Box, second: Box) -> bool:
-    return first.overlap(second) > SAME * max(first.area, second.area)
+    """Two outlines of one key, or a long key and the circle of its rounded end."""
+    shared = first.overlap(second)
+    as_thick = min(first[2:]) > 0.85 * min(second[2:]) and shared > 0.9 * first.area
+    return as_thick or shared > SAME * max(first.area, second.area)
 
 
 def _outlines(edges: np.ndarray, least: float, most: float) -> Iterator[Shape]:
@@ -99,13 +104,15 @@ def ink_of(key: np.ndarray) -> np.ndarray | None:
     face = grey[height // 7 : height - height // 7, width // 7 : width - width // 7]
     if face.size < 64 or face.std() < 12:
         return None
-    mask = cv2.threshold(face, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1]
-    rim = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
-    _, parts = cv2.connectedComponents(1 - mask if rim.mean() > 0.5 else mask)
-    corners = parts[[0, 0, -1, -1], [0, -1, 0, -1]]  # of a round key, these show its edge
-    mark = ((parts > 0) & ~np.isin(parts, corners)).astype(np.uint8)
+    contrast = cv2.absdiff(face, np.full_like(face, np.median(face)))  # the ink can be lighter or darker
+    _, parts = cv2.connectedComponents(cv2.threshold(contrast, 0, 1, cv2.THRESH_BINARY | cv2.THRESH_OTSU)[1])
+    mark = ((parts > 0) & ~np.isin(parts, _rim(parts))).astype(np.uint8)  # the rim has the key's edge
     x, y, w, h = cv2.boundingRect(mark)
     return mark[y : y + h, x : x + w] if max(w, h) > min(face.shape) / 4 else None
+
+
+def _rim(picture: np.ndarray) -> np.ndarray:
+    return np.concatenate([picture[0], picture[-1], picture[:, 0], picture[:, -1]])
 
 
 def symbol_name(ink: np.ndarray) -> str:

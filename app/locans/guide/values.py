@@ -18,7 +18,7 @@ _ASKS: list[tuple[str, tuple[Kind, ...]]] = [
     (r"\btimer?\b|\bminutes?\b", ("duration", "clock")),
 ]
 _MORE, _LESS = (
-    words.kin("plus") | words.stemset("hotter warmer later"),
+    words.kin("plus") | words.stemset("hotter warmer later extend"),
     words.kin("minus") | words.stemset("lower colder cooler"),
 )
 
@@ -26,6 +26,8 @@ _MORE, _LESS = (
 def value_for(instruction: Instruction, before: Instruction | None, parts: Sequence[Part]) -> Value | None:
     """The value in the request that this step enters, judged by the step's words or the step before's."""
     values = [value for part in parts for value in part.values]
+    if len(instruction.digits) == 1 and not any(re.search(ask, instruction.text, re.I) for ask, _ in _ASKS):
+        return None  # "Press 2 for soup" names a key, and not a value
     texts = [instruction.text, " ".join(b.name for b in before.buttons) if before else "", instruction.goal]
     for text in texts:
         asks = [
@@ -91,10 +93,12 @@ def _direction(instruction: Instruction, arrows: list[Button], parts: Sequence[P
     said = {stem for part in parts for stem in words.stems(part.text)}
     if bool(said & _MORE) != bool(said & _LESS):
         return [b for b in arrows if b not in (downs if said & _MORE else ups)]
-    delays = re.search(
-        r"(?i)\bdelay", f"{instruction.text} {instruction.goal}"
-    )  # a delay counts up from none
-    return [b for b in arrows if b not in downs] if delays and instruction.alternatives else arrows
+    # A delay counts up from none. Any other value can lie on either side of what the display shows.
+    topic = " ".join(
+        [instruction.text, instruction.goal, *(w for part in parts for w in (*part.words, *part.implied))]
+    )
+    rises = instruction.alternatives or re.search(r"(?i)\bdelay|\b(?:increase|add)\b", instruction.text)
+    return [b for b in arrows if b not in downs] if rises and "delay" in topic.lower() else arrows
 
 
 def _units(keys: list[Button], parts: Sequence[Part]) -> list[Button]:

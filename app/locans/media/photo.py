@@ -16,7 +16,7 @@ from locans.errors import InputError
 from locans.media import files
 
 FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP", "GIF")  # none that runs another program
-LONGEST = 2400  # pixels kept along the longer side; nothing here sees more
+LONGEST = 3200  # pixels kept along the longer side; nothing here sees more
 SHORTEST = 32  # pixels
 
 

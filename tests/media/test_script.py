@@ -1,0 +1,119 @@
+import av
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+from locans.errors import InputError
+from locans.media.script import Line, format_script, parse_script, read_script, subtitle_track
+from locans.media.video import VideoFile
+from locans.spans import Span
+from scenes import write_video
+
+LINES = [Line("Press start & wait.", Span(1, 3.5)), Line("Open the café door.", Span(64, 66))]
+SRT = "1\n00:00:01,000 --> 00:00:03,500\n<i>Press</i> start\n& wait.\n\n"
+SRT += "2\n00:01:04,000 --> 00:01:06,000\nOpen the café door.\n"
+VTT = (
+    "WEBVTT\n\nintro\n00:01.000 --> 00:03.500 align:start\n<v Ann>Press <00:02.000>start &amp; wait.\n\n"
+    "NOTE not spoken\n\nsecond cue\n01:04.000 --> 01:06.000\nOpen the café door.\n"
+)
+ASSISTQ = "0:00:01-0:00:03.5 Press start\n& wait.\n\n0:01:04 – 0:01:06\tOpen the café door.\n"
+
+
+@pytest.mark.parametrize("text", [SRT, VTT, ASSISTQ])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_every_format_gives_the_same_lines(tmp_path, text, encoding):
+    (path := tmp_path / "script.txt").write_bytes(text.replace("\n", "\r\n").encode(encoding))
+    assert read_script(path) == LINES
+
+
+def test_rolling_captions_are_read_once():
+    cues = (
+        "WEBVTT\n\n00:00.000 --> 00:02.000\npress the\n\n00:02.000 --> 00:04.000\npress the\nstart button\n"
+    )
+    assert [line.text for line in parse_script(cues)] == ["press the", "start button"]
+
+
+def test_a_manual_that_mentions_times_is_not_subtitles():
+    lines = parse_script("CLOCK\n\nThe range is\n1:00-12:59 hours.\nPress Clock.")
+    assert [line.span for line in lines] == [None] * 5
+
+
+def test_a_pdf_gives_its_text_and_a_scan_is_refused(tmp_path):
+    figure = Figure()
+    with rc_context({"pdf.fonttype": 42}):
+        figure.savefig(tmp_path / "scan.pdf")
+        figure.text(0.1, 0.5, "TIMER\n1. To have the fan stop by itself, press the\nTimer button.\n2. Wait.")
+        figure.savefig(tmp_path / "manual.pdf")
+    texts = [line.text for line in read_script(tmp_path / "manual.pdf")]
+    assert texts == ["TIMER", "1. To have the fan stop by itself, press the Timer button.", "2. Wait."]
+    with pytest.raises(InputError, match="no text"):
+        read_script(tmp_path / "scan.pdf")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b"0:05-0:02 Press start", "ends before"),
+        (b"1\n00:00:05,000 --> 00:00:02,000\nPress", "does not end after"),
+        (b"%PDF-1.4 nonsense", "damaged PDF"),
+        (b"{\\rtf1 Press}", "rich text"),
+        (b"123 456", "no words"),
+        (b"word " * 200_000, "over the limit"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_script_is_refused_with_its_cause(tmp_path, content, message):
+    (path := tmp_path / "script").write_bytes(content)
+    with pytest.raises(InputError, match=message):
+        read_script(path)
+
+
+def test_a_subtitle_track_is_timed_from_the_first_frame(tmp_path, scene):
+    (tmp_path / "a.srt").write_text("1\n00:00:11,000 --> 00:00:12,500\n<b>Press</b> start\n")
+    picture = write_video(tmp_path / "late.mkv", seconds=4, offset=10)
+    with (
+        av.open(picture) as film,
+        av.open(tmp_path / "a.srt") as cues,
+        av.open(tmp_path / "both.mkv", "w") as out,
+    ):
+        streams = [out.add_stream_from_template(source.streams[0]) for source in (film, cues)]
+        for source, stream in zip((film, cues), streams, strict=True):
+            for packet in filter(lambda packet: packet.size, source.demux()):
+                packet.stream = stream
+                out.mux(packet)
+    assert subtitle_track(VideoFile.open(tmp_path / "both.mkv")) == [Line("Press start", Span(1, 2.5))]
+    assert subtitle_track(VideoFile.open(scene)) == []
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.from_regex(r"[a-z]+( [a-z.]+)*", fullmatch=True), st.integers(0, 10**5), st.integers(0, 99)
+        ),
+        min_size=1,
+    )
+)
+def test_a_transcript_survives_its_editor(rows):
+    lines = parse_script(
+        format_script(Line(text, Span(at / 2, (at + length) / 2)) for text, at, length in rows)
+    )
+    assert lines == [Line(text, Span(at / 2, (at + length) / 2)) for text, at, length in rows]
+
+
+@given(
+    st.lists(
+        st.sampled_from(
+            ["0:01", "00:00:02,5", "99:99", " --> ", "-", "\n", "\n\n", "WEBVTT", "NOTE", "a", "<", "1"]
+        )
+    )
+)
+def test_any_text_gives_lines_or_one_sentence(pieces):
+    try:
+        lines = parse_script("".join(pieces))
+    except InputError as error:
+        assert "\n" not in str(error)
+    else:
+        assert lines
+        assert all(line.span is None or line.span.length >= 0 for line in lines)
