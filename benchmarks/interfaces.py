@@ -25,6 +25,7 @@ from gradio_client import Client, handle_file
 from speed import QUESTIONS, footage
 
 from locans import Settings
+from locans.progress import silent
 
 ROOT = Path(__file__).parents[1]
 OPTIONS = "a toy\na book\na cup\na phone\na ball"
@@ -83,7 +84,7 @@ def commands(videos: dict[str, Path]) -> None:
 
 def features(videos: dict[str, Path], data: Path) -> None:
     from locans.media.cache import Cache
-    from locans.ui.ask import actions, views, work
+    from locans.ui.ask import actions, downloads, views, work
     from locans.ui.ask.form import Form
     from locans.ui.ask.visit import Visit
 
@@ -100,7 +101,7 @@ def features(videos: dict[str, Path], data: Path) -> None:
             views.timeline(visit), views.answer(visit)
         for kind in ("png", "svg", "pdf", "mp4"):
             with timed(f"{name}: exporting {kind}"):
-                actions.export(visit, kind, several=False)
+                next(downloads.export(visit.screening, kind, False, silent))
         with timed(f"{name}: answers from all 15 proposals"):
             actions.adjust(visit, form, {"action": "sweep"})
             list(actions.run_job(visit))

@@ -10,6 +10,7 @@ from locans import limits
 from locans.errors import InputError
 
 _MARKER = re.compile(r"\(?([a-z]|\d{1,2})(?:\)\s*|[.:]\s+)(?=\S)", re.IGNORECASE)
+_INVISIBLE = re.compile("[\x00-\x1f\x7f\ufeff]")
 _BULLET = re.compile(r"[-*•]\s+(?=\S)")
 
 
@@ -46,6 +47,6 @@ class Query:
 
 
 def tidy(text: str) -> str:
-    """One line, without stray spaces, a byte-order mark or bytes that were not text."""
-    text = text.replace("\ufeff", "").encode(errors="replace").decode()
+    """One line, without stray spaces, control characters or bytes that were not text."""
+    text = _INVISIBLE.sub(" ", text).encode(errors="replace").decode()
     return " ".join(unicodedata.normalize("NFC", text).split())

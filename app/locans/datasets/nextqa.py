@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from locans.ask.query import tidy
 from locans.datasets.records import Record
 from locans.errors import InputError
 from locans.media.files import read_json, read_rows
@@ -93,7 +94,7 @@ def _read_table(path: Path) -> Iterator[tuple[int, Record]]:
     for line, cells in rows:
         if len(cells) < width or any(cells[len(header) :]):
             raise InputError(f"{path.name}, line {line}, has {len(cells)} cells where {width} are expected.")
-    table = [(line, dict(zip(header, cells, strict=False))) for line, cells in rows]
+    table = [(line, dict(zip(header, map(tidy, cells), strict=False))) for line, cells in rows]
     option_columns = sorted((n for n in header if re.fullmatch(r"a\d+", n)), key=lambda name: int(name[1:]))
 
     # NExT-QA gives the answer's index, and NExT-GQA its text. One text can be "2", so the whole table decides.

@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter
 
+from locans.ask.query import tidy
 from locans.ask.result import Level, Result
 from locans.ask.video import Video
 from locans.figures.style import BLUE, GREEN, GREY, INK, PALE, RED, save, styled
@@ -47,7 +48,7 @@ def _draw(axes: Axes, video: Video, result: Result) -> float:
     y, labels = 0.0, {}
     for text, colour, weight in _captions(result):
         wide = any(unicodedata.east_asian_width(character) == "W" for character in text)
-        for line in textwrap.wrap(text, COLUMNS * 55 // 100 if wide else COLUMNS):
+        for line in textwrap.wrap(tidy(text), COLUMNS * 55 // 100 if wide else COLUMNS):
             axes.text(0, y, line, color=colour, weight=weight, size=10.5, va="top")
             y += LINE
     y += GAP
@@ -115,8 +116,8 @@ def _captions(result: Result) -> list[tuple[str, str, str]]:
     return [
         (f"Q: {result.query.question}", INK, "bold"),
         (f"A: {result.answer}{verdict[result.correct]}", colour, "bold"),
-        ("   ".join(f"{text} ({chance:.0%})" for text, chance in chances), INK, "normal"),
-        ("  ·  ".join(facts), GREY, "normal"),
+        (" · ".join(f"{text} ({chance:.0%})" for text, chance in chances), INK, "normal"),
+        (" · ".join(facts), GREY, "normal"),
     ]
 
 

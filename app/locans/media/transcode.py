@@ -95,7 +95,7 @@ def _write(video: VideoFile, span: Span, target: Path, side: int | None, progres
                 tracks.append(_sound(video, span, sound, out))
             for count, (time, packet) in enumerate(heapq.merge(*tracks, key=lambda timed: timed[0])):
                 if count % 100 == 0:
-                    progress("Making a playable copy", min(max(time / span.length, 0), 1))
+                    progress("Writing the video", min(max(time / span.length, 0), 1))
                 out.mux(packet)
         path.replace(target)
 

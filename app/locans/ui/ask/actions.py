@@ -1,6 +1,5 @@
 """What the visitor can do. The quick actions only change a `Visit`; the slow ones yield as they go."""
 
-import json
 import logging
 import math
 from collections.abc import Iterator
@@ -194,24 +193,3 @@ def run_job(visit: Visit) -> Iterator[None]:
                 screening.show(None)
         if visit.job is job:
             visit.start(None)
-
-
-def export(visit: Visit, kind: str, several: bool) -> Path:
-    """Write the shown result, or the ticked ones, as `png`, `svg`, `pdf` or `json`, or its span as `mp4`."""
-    screening = visit.screening
-    cases = (
-        [c for c in screening.cases if (c.ticked if several else c is screening.case)] if screening else []
-    )
-    if not (screening and cases and kind in ("png", "svg", "pdf", "json", "mp4")):
-        raise InputError("There is no result to download.")
-    path, results = uploads.new_file(f"locans.{kind}"), [case.result for case in cases]
-    if kind == "mp4":
-        transcode.cut(screening.video.file, results[0].span, path)
-    elif kind == "json":
-        content = [result.to_dict() for result in results] if several else results[0].to_dict()
-        path.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
-    else:
-        from locans.figures.cases import save_cases
-
-        save_cases([(screening.video, result) for result in results], path)
-    return path

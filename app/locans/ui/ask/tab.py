@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable, Iterator
 from dataclasses import astuple, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,15 +15,17 @@ from locans.errors import InputError
 from locans.media.cache import Cache
 from locans.spans import PAPER_SCALES, TABLE_VI
 from locans.ui import uploads
-from locans.ui.ask import actions, views, work
+from locans.ui.ask import actions, downloads, views, work
 from locans.ui.ask.actions import reporting
 from locans.ui.ask.form import Form, typed
 from locans.ui.ask.visit import Visit
+from locans.ui.relay import Stage, relay
 
 SCRIPT = Path(__file__).with_name("ask.js").read_text(encoding="utf-8")
 PROPOSAL_SETS = {f"{', '.join(f'1/{n}' for n in scales)} ({sum(scales)})": scales for scales in TABLE_VI}
 QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "trigger_mode": "multiple"}
 QUICK = QUIET | {"concurrency_limit": 8, "concurrency_id": "quick"}
+ENCODING = QUIET | {"concurrency_limit": 4, "concurrency_id": "encoding"}
 
 Values = dict[Any, Any]
 """Components' values, or their updates, by component."""
@@ -87,7 +90,7 @@ class AskTab:
         self.on([self.controller.edit], self.adjust)
         typing = QUICK | {"trigger_mode": "always_last"}
         gr.on([box.change for box in labels], self.mark, {self.visit, *self.boxes}, set(self.views), **typing)
-        self.controller.download(self.export, self.visit, {self.controller, *self.views}, **QUICK)
+        self.controller.download(self.export, self.visit, {self.controller, *self.views}, **ENCODING)
         self.ticket.change(self.run, self.visit, set(self.views), concurrency_id="models", **QUIET)
 
     def on(self, triggers: list[Any], handler: Callable[[Values, gr.EventData], Values], *more: Any) -> Any:
@@ -114,7 +117,7 @@ class AskTab:
                 yield {self.player: views.player(visit)}
             yield {self.player: views.player(visit)}
 
-        opened.then(copy, self.visit, {self.player}, concurrency_id="copies", concurrency_limit=2, **QUIET)
+        opened.then(copy, self.visit, {self.player}, **ENCODING)
 
     def open(self, values: Values, event: gr.EventData) -> Values:
         """The last video's labels go with it, and so does all that an example filled in."""
@@ -149,10 +152,17 @@ class AskTab:
                 yield self._draw(visit)
         yield self._draw(visit)
 
-    def export(self, visit: Visit, event: gr.EventData) -> Values:
+    def export(self, visit: Visit, event: gr.EventData) -> Iterator[Values]:
+        ready = {}
         with reporting(visit):
-            return {self.controller: uploads.url(actions.export(visit, event.kind, event.several))}
-        return self._draw(visit)
+            for step in relay(partial(downloads.export, visit.screening, event.kind, event.several)):
+                if isinstance(step, Stage):
+                    visit.saving = step
+                    yield self._draw(visit)
+                else:
+                    ready = {self.controller: uploads.url(step)}
+        visit.saving = None
+        yield ready | self._draw(visit)
 
     def setup(self, values: Values) -> work.Setup:
         scales = PROPOSAL_SETS[values[self.scales]]

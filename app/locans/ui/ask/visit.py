@@ -103,6 +103,7 @@ class Visit:
     waiting: Job | None = None  # for its turn in the queue
     job: Job | None = None  # the latest; any other that is still running stops
     stage: Stage | None = None
+    saving: Stage | None = None  # of a download
     error: str = ""
     boundary_hint: str = ""
     right_answer: str = ""

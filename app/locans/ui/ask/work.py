@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from threading import Lock, Thread
+from threading import Thread
 
 from locans.ask.pipeline import Pipeline
 from locans.ask.query import Query
@@ -15,10 +15,10 @@ from locans.media.video import VideoFile
 from locans.progress import Progress
 from locans.spans import Scales, Span
 from locans.ui.gpu import ZERO_GPU, on_gpu
+from locans.ui.loading import LOADING
 from locans.ui.relay import Stage, relay
 
 _pipelines: dict[tuple[Settings, str | None], Pipeline] = {}
-_loading = Lock()
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Setup:
         key = self.settings, self.checkpoint
         if key not in _pipelines:
             progress("Loading the models (the first time, this downloads about 3.5 GB)", 0.0)
-            with _loading:
+            with LOADING:
                 if key not in _pipelines:
                     _pipelines[key] = Pipeline.load(self.checkpoint, self.settings)
         return _pipelines[key]
