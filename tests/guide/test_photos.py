@@ -38,9 +38,10 @@ def test_a_keypad_is_read(guide, style):
     assert {b.name for b in buttons if b.name in boxes and boxes[b.name].holds(*b.box.centre)} == set(boxes)
 
 
-def test_symbols_are_named(guide):
-    pixels, boxes = draw_panel(["timer", "plus", "minus", "up", "down", "start"], "below")
-    buttons = found_in(guide, pixels)
+@pytest.mark.parametrize("style", ["below", "flat"])
+def test_symbols_are_named(guide, style):
+    pixels, boxes = draw_panel(["timer", "plus", "minus", "up", "down", "start"], style)
+    buttons = found_in(guide, pixels, MANUAL + " Press + or -. Press ▲ or ▼.")
     assert {b.name for b in buttons if b.name in boxes and boxes[b.name].holds(*b.box.centre)} == set(boxes)
 
 

@@ -74,6 +74,15 @@ def test_a_button_that_is_not_on_the_panel_keeps_its_step(guide):
     assert second.buttons[0].box
 
 
+def test_a_second_press_needs_no_second_verb(guide):
+    machine = appliance("To reheat a drink, press BEVERAGE and then START.", ["start", "bev"])
+    steps = guide.ask(machine, "How do I reheat a drink?").steps
+    assert [(step.text, step.buttons[0].name) for step in steps] == [
+        ("To reheat a drink, press BEVERAGE", "bev"),
+        ("Then START.", "start"),
+    ]
+
+
 def test_a_chore_has_steps_without_buttons(guide):
     plan = guide.ask(OVEN, "How do I clean the turntable?")
     assert [step.text.split()[0] for step in plan.steps] == ["Open", "Lift", "Wash"]

@@ -20,6 +20,7 @@ def read(folder, text):
         "\ufeffstart;10,0;20;30;40;a.jpg;640;480\r\n;;;\r\n1;50;20;30;40;a.jpg;640;480;\r\n",
         "My oven\nName,X,Y,Width,Height,Image,Image W,Image H\n"
         "start,10,20,30,40,a.jpg,640,480\n1,50,20,30,40,a.jpg,640,480",
+        "start,10,20,30,40,a.jpg,640,480\n1\0,50,20,30,40",
         "image,image_w,image_h,w,h,x,y,name\na.jpg,640,480,30,40,10,20,start\na.jpg,640,480,30,40,50,20,1",
     ],
 )

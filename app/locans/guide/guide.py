@@ -209,7 +209,11 @@ class Guide:
                 given = {replace(b, name=labels[b]): b for b in labels if labelling.is_nameless(b)}
                 buttons = (*given, *(b for b in buttons if b not in given.values()))
             printed = labelling.printed_near(self._panel(photo), buttons)
-            pointer = Hands(appliance.video, photo, buttons, self.cache).touched if appliance.video else None
+            pointer = (
+                Hands(appliance.video, photo, buttons, self.cache, progress).touched
+                if appliance.video
+                else None
+            )
         return Manual(said, *read_instructions(said, buttons, given, pointer), printed, self._embed_once)
 
     def _embed_once(self, texts: Sequence[str]) -> np.ndarray:
@@ -250,7 +254,7 @@ def _ranked(ranker: Ranker, question: str, steps: list[Step], appliance: Applian
         ranked = sorted(map(Candidate, placed, row), key=lambda candidate: -candidate.score)
         best, read = ranked[0].button, steps[n].buttons
         note = (
-            f"The network chose this button. The instructions name “{read[0].name}”."
+            f"The network chose this button. The pretrained engine gives “{read[0].name}”."
             if read and read != (best,)
             else ""
         )

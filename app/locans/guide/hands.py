@@ -13,6 +13,7 @@ from locans.media.buttons import Box, Button
 from locans.media.cache import Cache
 from locans.media.photo import Photo
 from locans.media.video import VideoFile, sample_times
+from locans.progress import Progress, silent
 from locans.spans import Span
 
 CANVAS = 400  # pixels along the longer side of the panel, as it is compared
@@ -27,8 +28,16 @@ Tip = tuple[float, float, bool]
 
 
 class Hands:
-    def __init__(self, video: VideoFile, photo: Photo, buttons: Sequence[Button], cache: Cache) -> None:
+    def __init__(
+        self,
+        video: VideoFile,
+        photo: Photo,
+        buttons: Sequence[Button],
+        cache: Cache,
+        progress: Progress = silent,
+    ) -> None:
         self._video, self._photo, self._cache = video, photo, cache
+        self._progress = progress
         self._boxes = {button: button.box for button in buttons if button.box}
         self._area = panel_area(buttons, photo.size)
         self._zoom = CANVAS / max(self._area.w, self._area.h, 1)
@@ -40,6 +49,7 @@ class Hands:
         window = Span(span.start, span.end + LAG).within(self._video.whole)
         if not window.length:
             return []
+        self._progress("Watching the hand", window.start / self._video.duration)
         times = sample_times(window, min(MOST_FRAMES, max(4, round(window.length * RATE))))
         key = (
             "fingertips",

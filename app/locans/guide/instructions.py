@@ -28,6 +28,7 @@ FOLLOWS = re.compile(
 _REMARK = re.compile(r"\b(?:not|non|only the|except|indicator|refer)\b|^\W*(?:if|when|after|once)\b", re.I)
 _KEY_FIRST = re.compile(r"(?:\*\*([^*]{1,30})\*\*|([\w/ ]{2,20}?)) (?=[A-Z][a-z]+(?: [a-z]|\.))")
 _ABOUT_MORE = re.compile(r"\b(?:panel|using|buttons,|and)\b", re.I)
+_THEN_KEY = re.compile(r"then ((?:\S+ ?){1,3}?)(?: to \w+(?: \w+)?)?\.?")
 _ANAPHOR = re.compile(r"\bagain\b|\b(?:press|hold|push|tap|touch)\w* (?:it|the button)\b", re.I)
 
 
@@ -130,6 +131,8 @@ def _is_bare(text: str, defines: object) -> bool:
 
 def _controls(text: str, sentence: Sentence, names: Names) -> list[tuple[Button, Mention]]:
     """The buttons of a clause that are named most plainly."""
+    if (short := _THEN_KEY.fullmatch(text)) and names.titled(short[1]):  # "... and then Start"
+        text = f"press {short[1]}"
     said = [m for m in mentions(text) if m.force != Force.IMPLIED or _orders(text)]
     if _REMARK.search(text):
         said = [mention for mention in said if mention.force != Force.DESCRIBED]

@@ -33,9 +33,16 @@ def find_buttons(panel: Panel, known: Known) -> list[Button]:
         if not any(tidy(label.text) in name for name in found.values()):
             found[shape.box] = tidy(label.text)
     marks = dict(zip(panel.shapes, panel.marks, strict=True))
+    pluses = [shape for shape in shapes if marks[shape] == "plus"]
     for shape in shapes:
         if any(shape.box.overlap(box) > 0.3 * min(box.area, shape.box.area) for box in found):
             continue
+        if (
+            marks[shape] == "minus"
+            and not shape.outlined
+            and not any(twins(shape, plus, 15) for plus in pluses)
+        ):
+            continue  # a dash or a scratch
         if marks[shape] and (shape.outlined or known(marks[shape])):
             found[shape.box] = tidy(marks[shape])
         elif _is_dial(shape, labels):
@@ -154,7 +161,7 @@ def _is_control(shape: Shape, shapes: Sequence[Shape], labels: Sequence[Text]) -
 
 def _is_dial(shape: Shape, labels: Sequence[Text]) -> bool:
     """A round control with its settings printed around it."""
-    around = [label for label in labels if shape.box.grown(0.5 * shape.box.w).overlap(label.box)]
+    around = [label for label in labels if shape.box.grown(2.5 * label.box.h).overlap(label.box)]
     large = bool(around) and 3 < shape.box.h / median(label.box.h for label in around) < 20
     sides = {label.box.centre[0] < shape.box.centre[0] for label in around}
     clear = not any(shape.box.grown(-0.15 * shape.box.w).overlap(label.box) for label in around)

@@ -84,7 +84,10 @@ def _by_meaning(manual: Manual, search: Search, eligible: np.ndarray) -> Iterato
     """With no word in common, an instruction must be close in meaning, and clearly the closest."""
     meaning = np.where(eligible & manual.having(Role.SETTING, Role.PROGRAM), search.meaning, 0)
     best = int(meaning.argmax())
-    others = np.array([i.buttons != manual.instructions[best].buttons for i in manual.instructions])
+    own = manual.instructions[best]
+    others = np.array(
+        [i.buttons != own.buttons and i.procedure != own.procedure for i in manual.instructions]
+    )
     if meaning[best] >= max(ONLY_MEANING, search.meaning[others].max(initial=0) + CLEARLY):
         yield Anchor(best, search, False)
 

@@ -22,6 +22,7 @@ _UNDONE = words.wordset("without before after not never t have no")  # "without 
 _ENDS_NAME = (words.GRAMMAR - {"on"}) | words.wordset(
     "one two three four five several times will labeled labelled marked called"
 )
+_JOINING = (",", ";", "and", "or", "the")
 _OBLIGED = words.wordset("need have want going sure is")
 _SHOWN = words.stemset("will display appear flash show is indicator")  # of '"CLOCK", "00:00" will display'
 _KEYPAD = words.stemset("number numeric numerical numeral digit keypad")
@@ -214,7 +215,9 @@ def _objects(tokens: list[_Token], i: int, pressed: bool) -> list[tuple[int, int
             noun, i = tokens[i].stem, i + 1
         names.append((start, end, noun, joined == "or"))
         joined = ""
-        while _at(tokens, i).word in (",", ";", "and", "or", "the"):
+        while _at(tokens, i).word in _JOINING or (
+            pressed and _at(tokens, i).word in ("then", "followed", "by")
+        ):
             joined, i = tokens[i].word if tokens[i].word != "the" else joined, i + 1
         if not joined or (not _at(tokens, i).stands_out and _at(tokens, i).stem in _SETTING):
             break

@@ -112,7 +112,7 @@ class Names:
                 score = match(said, known)
                 if noun in _TURNED and set(known) <= _TURNED:  # a button named only "dial"
                     score = max(score, 0.8 if _CHOOSING & set(said) or not said else 0.5)
-                if known and known[0].isdigit() and said[:1] != known[:1]:
+                if known and known[0].isdigit() and known[0] not in said[: 1 + (said[:1] == ("plus",))]:
                     continue
                 nested = set(said) <= set(known) or set(known) <= set(said)
                 if button in self._settled and not nested and score < 0.7:

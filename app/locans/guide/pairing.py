@@ -149,9 +149,10 @@ def _sides(shape: Shape, label: Text) -> Iterator[tuple[str, float]]:
         yield "right" if across > 0 else "left", 0.9 + odd + max(gap, 0) / reach + abs(down) / box.h
 
 
-def twins(first: Shape, second: Shape) -> bool:
+def twins(first: Shape, second: Shape, reach: float = 4) -> bool:
+    """Whether two shapes look alike, and lie within `reach` of their own sizes."""
     sides = zip(first.box[2:], second.box[2:], strict=True)
-    near = np.hypot(*np.subtract(first.box.centre, second.box.centre)) < 4 * max(second.box[2:])
+    near = np.hypot(*np.subtract(first.box.centre, second.box.centre)) < reach * max(second.box[2:])
     return bool(near) and first.round == second.round and all(0.75 < a / b < 1.33 for a, b in sides)
 
 

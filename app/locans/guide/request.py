@@ -167,6 +167,7 @@ def _part(text: str, after_start: bool, lexicon: Lexicon) -> Part | None:
         implied = ["delay", *(word for word in implied if word != "time")]
     topic = words.topical(_VALUE.sub(" ", _TIME_OF_DAY.sub("clock", text)))
     topic = [word for word in topic if word not in ("times", "pm", "am")]
+    topic = [word for word in topic if word != "add"] or topic  # only in "add 30 seconds" is it the topic
     topic += [
         word for word in ("option", "feature") if word in text.split() and words.stem(word) in lexicon.names
     ]

@@ -38,7 +38,7 @@ def find_shapes(pixels: np.ndarray, print_boxes: Sequence[Box], letter: float) -
         in_print = any(
             box.overlap(shape.box) > 0.7 * shape.box.area and box.w > 1.5 * box.h for box in print_boxes
         )
-        if not in_print and not any(_same(shape.box, other.box) for other in shapes):
+        if not in_print and not any(_same(shape, other.box) for other in shapes):
             shapes.append(shape)
     for box in _symbols(edges[-1], print_boxes, letter):
         if not any(
@@ -48,10 +48,11 @@ def find_shapes(pixels: np.ndarray, print_boxes: Sequence[Box], letter: float) -
     return shapes
 
 
-def _same(first: Box, second: Box) -> bool:
+def _same(shape: Shape, second: Box) -> bool:
     """Two outlines of one key, or a long key and the circle of its rounded end."""
+    first = shape.box
     shared = first.overlap(second)
-    as_thick = min(first[2:]) > 0.85 * min(second[2:]) and shared > 0.9 * first.area
+    as_thick = shape.round and min(first[2:]) > 0.85 * min(second[2:]) and shared > 0.9 * first.area
     return as_thick or shared > SAME * max(first.area, second.area)
 
 
@@ -93,8 +94,10 @@ def _symbols(edges: np.ndarray, print_boxes: Sequence[Box], letter: float) -> It
     reach = max(3, round(letter / 4))
     ink = cv2.morphologyEx(ink, cv2.MORPH_CLOSE, np.ones((reach, reach), np.uint8))
     for x, y, w, h, area in cv2.connectedComponentsWithStats(ink)[2][1:].tolist():
-        if 0.9 * letter < max(w, h) < 5 * letter and max(w, h) < 2 * min(w, h) and area > 0.2 * w * h:
+        if 0.7 * letter < max(w, h) < 5 * letter and max(w, h) < 2 * min(w, h) and area > 0.08 * w * h:
             yield Box(x, y, w, h)
+        elif 0.7 * letter < w < 2 * letter and w > 2.5 * h:  # a minus
+            yield Box(x, y + (h - w) / 2, w, w)
 
 
 def ink_of(key: np.ndarray) -> np.ndarray | None:

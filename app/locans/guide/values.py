@@ -66,7 +66,7 @@ def narrowed(
     With `whole`, the sentence's procedure is what was asked for, so only its alternatives are narrowed.
     """
     buttons = instruction.buttons
-    if roles.is_combination(instruction):
+    if roles.is_combination(instruction) or re.search(r"(?i)\bthen\b|followed by", instruction.text[6:]):
         return buttons
     said = {
         stem

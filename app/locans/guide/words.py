@@ -30,7 +30,7 @@ GENERAL = (
     | CONTROL_NOUNS
     | wordset(
         """make get want need like let put go going way run operate activate enable engage initiate commence
-        perform configure opt ensure prepare leave give add try know tell show help possible able
+        perform configure opt ensure prepare leave give try know tell show help possible able
         something thing machine appliance device unit setting option feature desired
         one two three four five six seven eight nine ten up out"""
     )

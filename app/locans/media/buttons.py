@@ -11,6 +11,7 @@ from typing import NamedTuple
 from locans import limits
 from locans.errors import InputError
 from locans.media import files
+from locans.media.script import printable
 
 COLUMNS = ("name", "x", "y", "w", "h", "image", "image_w", "image_h")
 SYNONYMS = {
@@ -137,12 +138,17 @@ def read_buttons(path: str | Path) -> list[Layout]:
         limits.BUTTONS.check(len(buttons), path.name)
     if not pictures:
         raise InputError(f"{path.name} lists no buttons.")
+    if len(pictures) > 1 and (added := pictures.pop(("", None), None)):  # rows that were added by hand
+        if len(pictures) > 1:
+            raise InputError(f"{path.name} does not say which picture {added[0].name!r} is on.")
+        (((_, size), buttons),) = pictures.items()
+        buttons += [checked(button, size, path.name) for button in added]
     return [Layout(tuple(dict.fromkeys(buttons)), *picture) for picture, buttons in pictures.items()]
 
 
 def checked(button: Button, size: tuple[int, int] | None, where: str) -> Button:
     """A user's button, tidied. `where` begins the sentence that refuses it."""
-    name, box = " ".join(button.name.split()), button.box
+    name, box = " ".join(printable(button.name).split()), button.box
     if not 0 < len(name) <= LONGEST_NAME:
         raise InputError(f"{where} needs a button's name of 1 to {LONGEST_NAME} characters.")
     if box is None or not (box.w >= 1 and box.h >= 1):

@@ -3,6 +3,7 @@
 import html
 import logging
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ WRAPPED = 0.8  # a PDF line this near to the longest on its page ran out of room
 _CLOCK = r"\d{1,3}(?::\d\d?){1,2}(?:[.,]\d+)?"
 _TIMED = re.compile(rf"\s*[\[(]?({_CLOCK})\s*(?:[-–—~]+|to)\s*({_CLOCK})[\])]?[\s:,;]*(.*)")
 _CUE = re.compile(rf"^[ \t]*{_CLOCK}[ \t]*-+>.*", re.MULTILINE)
+_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff]")
 _VTT_NOTE = re.compile(r"\n\s*\n(?:NOTE|STYLE|REGION)\b.*?(?=\n\s*\n|\Z)", re.DOTALL)
 _VTT_CUE_NAME = re.compile(r"(?<=\n\n)(?!.*-->).+\n(?=.*-->)")
 
@@ -50,7 +52,7 @@ def read_script(path: str | Path) -> list[Line]:
 
 def parse_script(text: str, name: str = "The script") -> list[Line]:
     limits.SCRIPT.check(len(text), name)
-    text = "\n".join(row.rstrip() for row in text.lstrip("\ufeff").splitlines())
+    text = "\n".join(row.rstrip() for row in map(printable, text.splitlines()))
     if text.lstrip().startswith("{\\rtf"):
         raise InputError(f"{name} is rich text: save it as plain text or PDF.")
     if _CUE.search(text):
@@ -59,6 +61,11 @@ def parse_script(text: str, name: str = "The script") -> list[Line]:
     if rows and 2 * sum(bool(_TIMED.fullmatch(row)) for row in rows) >= len(rows):
         return _timed(rows, name)
     return _manual(text, name)
+
+
+def printable(text: str) -> str:
+    """Without the codes that a terminal would act on, and the invisible marks that split words."""
+    return _UNPRINTABLE.sub("", text)
 
 
 def format_script(lines: Iterable[Line]) -> str:
@@ -121,7 +128,7 @@ def _cues(cues: Iterable[tuple[str, Span]]) -> list[Line]:
     lines: list[Line] = []
     last = Line("")
     for text, span in sorted(cues, key=lambda cue: cue[1].start):
-        plain = html.unescape(re.sub(r"<[\d:.]+>", "", text))
+        plain = printable(html.unescape(re.sub(r"<[\d:.]+>", "", text)))
         rows = [" ".join(row.split()) for row in plain.splitlines() if row.strip()]
         rolled = rows and last.span and rows[0] == last.text and span.start <= last.span.end
         if fresh := " ".join(rows[1:] if rolled else rows):
@@ -146,7 +153,7 @@ def _timed(rows: list[str], name: str) -> list[Line]:
 
 
 def _manual(text: str, name: str) -> list[Line]:
-    return _filled([Line(row) for row in text.strip("\n").splitlines()], name)
+    return _filled([Line(printable(row)) for row in text.strip("\n").splitlines()], name)
 
 
 def _filled(lines: list[Line], name: str) -> list[Line]:
@@ -163,7 +170,7 @@ def _pdf_text(path: Path) -> str:
     pages, characters = [], 0
     try:
         for page in pypdf.PdfReader(path).pages:
-            pages.append(_unwrapped(page.extract_text()))
+            pages.append(_unwrapped(unicodedata.normalize("NFKC", page.extract_text())))  # ligatures
             limits.SCRIPT.check(characters := characters + len(pages[-1]), path.name)
     except InputError:
         raise

@@ -10,7 +10,7 @@ function start(root) {
   const [picture, video] = [one(".picture"), one("video")];
   const editor = new Editor(picture, one(".names"), (buttons) => trigger("edit", { buttons }));
   let state = { order: -Infinity, buttons: [], notes: [], suggestions: [] };
-  let [mode, at, stopAt, followed] = ["buttons", 0, null, ""];
+  let [mode, at, stopAt, followed] = ["buttons", 0, null, 0];
 
   const steps = () => state.plan?.steps ?? [];
   const boxesOf = (step) => step.buttons.filter(({ box }) => box).map(({ box }) => box);
@@ -23,11 +23,10 @@ function start(root) {
     state = next;
     if (state.layout !== before.layout || state.picture !== before.picture) editor.load(state);
     if (state.video !== before.video) state.video ? (video.src = state.video) : video.removeAttribute("src");
-    if (state.asked && !before.asked) mode = "steps";
+    if (state.asked && state.asked !== before.asked) mode = "steps";
     const answered = state.plan && JSON.stringify(state.plan) !== JSON.stringify(before.plan);
-    const asked = answered && state.plan.question !== followed;
-    if (answered) [at, followed] = [0, state.plan.question];
-    if (asked) mode = "steps";
+    const asked = answered && state.asked !== followed;
+    if (answered) [at, followed] = [0, state.asked];
     draw();
     if (steps().length && (answered || state.video !== before.video)) cue(false);
     if (asked) one(".sheet").scrollIntoView({ block: "nearest" });

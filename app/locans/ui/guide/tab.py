@@ -177,7 +177,7 @@ class GuideTab:
             "notes": visit.notes if layout else [],
             "stage": visit.stage and visit.stage.name,
             "error": visit.error,
-            "asked": bool(visit.question),
+            "asked": visit.asks if visit.question else 0,
             "brought": any(visit.files),
             "suggestions": [one["question"] for one in self.example["questions"]] if of_example else [],
             "download": download,

@@ -1,6 +1,5 @@
 """One visitor's appliance. It holds paths and no pictures, so that many visits take little memory."""
 
-import logging
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 from PIL import Image
 
 from locans import limits
-from locans.errors import InputError, LocansError
+from locans.errors import InputError
 from locans.guide.appliance import Appliance, Materials, own_script
 from locans.guide.request import checked_question
 from locans.guide.result import Plan
@@ -22,12 +21,11 @@ from locans.media.photo import Photo
 from locans.media.script import Line, format_script, parse_script, read_script
 from locans.media.video import VideoFile
 from locans.ui import uploads
+from locans.ui.failure import one_sentence
 from locans.ui.guide import work
 from locans.ui.relay import Stage, relay
 
 SHOWN = 2000  # pixels along the longer side of the photo that the browser gets
-
-log = logging.getLogger(__name__)
 
 # An upload's path is named after its contents, so it always means the same file.
 _photo, _video = lru_cache(4)(Photo.open), lru_cache(8)(VideoFile.open)
@@ -57,6 +55,7 @@ class Visit:
     layout_id: str = ""  # changes when the server, and not the visitor, changed the boxes
     stage: Stage | None = None
     error: str = ""
+    asks: int = 0  # a new question turns the page to its steps
     turn: int = 0  # counts changes, so that work for an earlier state is dropped
 
     @contextmanager
@@ -64,15 +63,8 @@ class Visit:
         """Show a failure on the page, as one sentence."""
         try:
             yield
-        except LocansError as error:
-            self.error = str(error)
-        except FileNotFoundError:
-            self.error = "A file has expired from the server: add it again."
-        except OSError as error:
-            self.error = f"The server could not read or write a file: {error.strerror}."
         except Exception as error:
-            log.exception("Unexpected failure")
-            self.error = f"Something went wrong ({getattr(error, 'message', type(error).__name__)})."
+            self.error = one_sentence(error)
 
     @contextmanager
     def changing(self) -> Iterator[None]:
@@ -104,7 +96,7 @@ class Visit:
 
     def ask(self, question: str) -> None:
         self.question = ""
-        self.question = checked_question(question)
+        self.question, self.asks = checked_question(question), self.asks + 1
         Materials.require(*self.files._replace(script="typed") if self.script else self.files)
 
     def correct(self, text: str) -> None:

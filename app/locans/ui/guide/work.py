@@ -2,19 +2,17 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cache
-from threading import Lock
 from typing import TYPE_CHECKING
 
 from locans.guide.appliance import Appliance, Materials
 from locans.guide.result import Plan, Ranker
 from locans.progress import Progress
 from locans.ui.gpu import ZERO_GPU, on_gpu
+from locans.ui.loading import LOADING
 from locans.ui.relay import Stage, relay
 
 if TYPE_CHECKING:
     from locans.guide.guide import Guide
-
-_loading = Lock()
 
 
 @cache
@@ -50,7 +48,7 @@ def guide(
     def work(progress: Progress) -> Iterator[Appliance | Plan]:
         if not _guide.cache_info().currsize:
             progress("Loading the models", 0.0)
-        with _loading:
+        with LOADING:
             loaded, ranker = _guide(), _ranker(checkpoint)
         appliance = given if isinstance(given, Appliance) else loaded.open(given, progress)
         yield appliance
