@@ -33,7 +33,7 @@ COLUMNS = ((metrics.ALL, "R@1"), (metrics.BUTTON_ONLY, "R@1"), (metrics.ALL, "R@
 
 
 def main(
-    folder: Path, out: Path, preset: str = "small", seeds: int = 3, variant: list[str] | None = None
+    folder: Path, out: Path, preset: str = "small", seeds: int = 2, variant: list[str] | None = None
 ) -> None:
     splits = *assistq.hold_out(assistq.read_assistq(folder, "train")), assistq.read_assistq(folder, "test")
     accelerator, loaded = start_accelerator(), dict[Recipe, Data]()
