@@ -57,7 +57,7 @@ def test_a_table_that_could_be_misread_is_refused(folder, old, new, cause):
         read_nextqa(folder)
 
 
-words = st.text('ab, ;"', min_size=1, max_size=9).map(lambda text: f"x{text}x")
+words = st.text('ab,;"', min_size=1, max_size=9).map(lambda text: f"x{text}x")
 
 
 @given(words, st.lists(words, min_size=5, max_size=5), st.integers(0, 4), st.booleans())

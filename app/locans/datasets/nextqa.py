@@ -33,7 +33,7 @@ NEEDED_COLUMNS = ("question", "answer", "qid", "a0", "a1")
 def read_nextqa(folder: str | Path, split: str | None = None) -> list[Record]:
     """A split's questions, from every `<split>.csv` under the folder.
 
-    NExT-GQA repeats some of NExT-QA's questions, so a question that both hold comes once, with its boundaries.
+    NExT-GQA repeats some of NExT-QA's questions. One that both hold comes once, with its boundaries.
     """
     folder = Path(folder).expanduser()
     if not folder.is_dir():
@@ -97,7 +97,7 @@ def _read_table(path: Path) -> Iterator[tuple[int, Record]]:
     table = [(line, dict(zip(header, map(tidy, cells), strict=False))) for line, cells in rows]
     option_columns = sorted((n for n in header if re.fullmatch(r"a\d+", n)), key=lambda name: int(name[1:]))
 
-    # NExT-QA gives the answer's index, and NExT-GQA its text. One text can be "2", so the whole table decides.
+    # NExT-QA gives the answer's index, and NExT-GQA its text. A text can be "2", so the whole table decides.
     as_text = all(row["answer"] in [row[name] for name in option_columns] for _, row in table)
     as_text = as_text or not any(_whole(row["answer"]).isdigit() for _, row in table[:1])
     for line, row in table:
@@ -121,7 +121,7 @@ def _whole(cell: str) -> str:
 
 
 def _read_boundaries(path: Path) -> list[tuple[str, tuple[Span, ...]]]:
-    """As published, some start before 0 or end after the video. They are kept so, as the official metrics do."""
+    """As published, some start before 0 or end after the video. The official metrics keep them so."""
     table = read_json(path)
     try:
         found = [

@@ -63,4 +63,4 @@ def read_rows(path: str | Path) -> list[tuple[int, list[str]]]:
 def _delimiter(text: str) -> str:
     """The one that stands most often on a typical line."""
     lines = [line for line in text[:65536].splitlines() if line.strip()] or [""]
-    return max(DELIMITERS, key=lambda mark: sorted(line.count(mark) for line in lines)[len(lines) // 2])
+    return max(DELIMITERS, key=lambda mark: sorted(line.count(mark) for line in lines)[(len(lines) - 1) // 2])

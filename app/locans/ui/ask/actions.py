@@ -1,6 +1,5 @@
 """What the visitor can do. The quick actions only change a `Visit`; the slow ones yield as they go."""
 
-import logging
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from locans import limits, spans
 from locans.ask.query import Query, tidy
 from locans.ask.result import Answer, Result
 from locans.ask.video import Video
-from locans.errors import InputError, LocansError
+from locans.errors import InputError
 from locans.media import transcode
 from locans.media.cache import Cache
 from locans.media.video import VideoFile
@@ -21,9 +20,8 @@ from locans.ui import uploads
 from locans.ui.ask import work
 from locans.ui.ask.form import Form, typed
 from locans.ui.ask.visit import Case, Job, Screening, Visit
+from locans.ui.failure import one_sentence
 from locans.ui.relay import Stage, relay
-
-log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -31,15 +29,8 @@ def reporting(visit: Visit) -> Iterator[None]:
     """Show a failure on the page, as one sentence."""
     try:
         yield
-    except LocansError as error:
-        visit.error = str(error)
-    except FileNotFoundError:
-        visit.error = "The video has expired from the server: add it again."
-    except OSError as error:
-        visit.error = f"The server could not read or write a file: {error.strerror}."
     except Exception as error:
-        log.exception("Unexpected failure")
-        visit.error = f"Something went wrong ({getattr(error, 'message', type(error).__name__)})."
+        visit.error = one_sentence(error)
 
 
 def open_video(visit: Visit, path: str | None, setup: work.Setup, cache: Cache) -> None:
@@ -70,8 +61,8 @@ def copy_for_browser(visit: Visit) -> Iterator[None]:
                 yield
             else:
                 screening.playable = step
-    except (LocansError, OSError) as error:
-        screening.unplayable = str(error) if isinstance(error, LocansError) else f"{error.strerror}."
+    except Exception as error:
+        screening.unplayable = one_sentence(error)
     finally:
         screening.copying = None
 
