@@ -21,18 +21,20 @@ function start(root) {
     if (next.order < state.order) return; // several listeners report, and one was overtaken
     const before = state;
     state = next;
-    if (state.layout !== before.layout || state.picture !== before.picture) editor.load(state);
+    const samePanel = state.layout === before.layout && state.picture === before.picture;
+    if (!samePanel) editor.load(state);
     if (state.video !== before.video) state.video ? (video.src = state.video) : video.removeAttribute("src");
     if (state.asked && state.asked !== before.asked) mode = "steps";
     const answered = state.plan && JSON.stringify(state.plan) !== JSON.stringify(before.plan);
     const asked = answered && state.asked !== followed;
     if (answered) [at, followed] = [0, state.asked];
-    draw();
+    draw(samePanel && editor.active);
     if (steps().length && (answered || state.video !== before.video)) cue(false);
     if (asked) one(".sheet").scrollIntoView({ block: "nearest" });
   }
 
-  function draw() {
+  // With `editing`, the boxes are left as they are: the visitor may be holding one.
+  function draw(editing = false) {
     const waiting = state.asked && !state.plan && !state.error;
     const shown = mode === "buttons" || steps().length ? mode : "";
     const missed = state.plan && !state.plan.found;
@@ -53,7 +55,7 @@ function start(root) {
     picture.classList.toggle("editing", editor.active);
     if (shown !== "steps" || !steps().length) video.pause();
     drawSuggestions();
-    if (editor.active) return editor.draw(state);
+    if (editor.active) return editing || editor.draw(state);
     const view = viewOf([...state.buttons.map(({ box }) => box), ...steps().flatMap(boxesOf)], state.size);
     const canvas = backdrop(picture, state, state.buttons, view);
     if (steps().length) (shown === "steps" ? drawStep : drawOverview)(canvas, view);
@@ -152,7 +154,7 @@ function start(root) {
     stopAtEnd();
     if (!video.paused) requestAnimationFrame(follow);
   });
-  window.addEventListener("resize", draw); // labels keep their size on the screen
+  window.addEventListener("resize", () => draw()); // labels keep their size on the screen
   watch("value", () => props.value && receive(JSON.parse(props.value)));
   if (props.value) receive(JSON.parse(props.value));
 }
