@@ -23,7 +23,7 @@ checkpoint = shipped_names("locans-")[0]
 result = run(
     "ask", assets / "ask" / "animals.mp4", "a white dog lies on the floor", "--checkpoint", checkpoint
 )
-assert result["engine"] == checkpoint and len(result["proposals"]) == 15, result
+assert result["checkpoint"] == checkpoint and len(result["proposals"]) == 15, result
 
 example = json.loads((assets / "guide" / "example.json").read_text(encoding="utf-8"))
 asked, files = example["questions"][0], [assets / "guide" / example[name] for name in ("video", "photo")]

@@ -9,7 +9,7 @@ from locans.ask import answering, wording
 from locans.ask.belief import cuts_between
 from locans.ask.locate import locate
 from locans.ask.query import Query
-from locans.ask.result import Answer, Location
+from locans.ask.result import PRETRAINED, Answer, Location
 from locans.ask.settings import Settings
 from locans.ask.video import Video
 from locans.ask.watching import Watcher
@@ -25,7 +25,7 @@ MOST_SPEECH = 600  # characters that the answerer reads
 
 
 class PretrainedEngine:
-    name = "pretrained"
+    name = PRETRAINED
 
     def __init__(self, locator: Siglip, answerer: SmolVlm, frames: int) -> None:
         self.watcher, self.answerer, self.frames = Watcher(locator), answerer, frames

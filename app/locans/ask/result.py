@@ -9,6 +9,7 @@ from locans import spans
 from locans.ask.query import Query
 from locans.spans import Proposal, Span
 
+PRETRAINED = "pretrained"
 DIGITS = 3  # of a second, in JSON
 
 
@@ -75,7 +76,7 @@ class Answer:
 class Result:
     query: Query
     duration: float
-    engine: str
+    engine: str  # `PRETRAINED`, or a checkpoint's name
     location: Location
     reply: Answer
     notes: tuple[str, ...] = ()  # sentences that the user should read
@@ -133,7 +134,8 @@ class Result:
             "found": self.found,
             "span": _rounded(self.span),
             "duration": _round(self.duration),
-            "engine": self.engine,
+            "engine": PRETRAINED if self.engine == PRETRAINED else "checkpoint",
+            "checkpoint": None if self.engine == PRETRAINED else self.engine,
             **levels[0].to_dict(),
             "zoom": [level.to_dict() for level in levels[1:]],
             "runners_up": [_rounded(span) for span in self.location.runners_up],
@@ -159,7 +161,7 @@ class Result:
         return cls(
             Query.of(data["question"], [option["text"] for option in options]),
             data["duration"],
-            data["engine"],
+            data["checkpoint"] or PRETRAINED,
             Location(levels, span, data["found"], tuple(Span(*pair) for pair in data["runners_up"])),
             Answer(data["answer"], span, tuple(data["frames"]), chances, data["speech"]),
             tuple(data["notes"]),

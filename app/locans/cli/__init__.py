@@ -8,7 +8,7 @@ from locans.cli.evaluate import evaluate
 from locans.cli.features import features
 from locans.cli.guide import guide
 from locans.cli.serve import Site, serve
-from locans.cli.terminal import one_sentence
+from locans.cli.terminal import exiting_on_bad_input
 
 app = typer.Typer(
     help="Answer a question about a video, and show where the answer came from.",
@@ -22,7 +22,7 @@ app.add_typer(train.app, name="train")
 
 
 def main() -> None:
-    with one_sentence():
+    with exiting_on_bad_input():
         app(prog_name="locans")
 
 
@@ -30,7 +30,7 @@ def site_from(arguments: list[str]) -> Site:
     """What `locans serve` would launch with these arguments."""
     sites: list[Site] = []
     try:
-        with one_sentence():
+        with exiting_on_bad_input():
             app(["serve", *arguments], prog_name="locans", obj=sites.append)
     except SystemExit:  # how typer always ends
         if not sites:

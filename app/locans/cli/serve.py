@@ -8,7 +8,7 @@ from typer import Context, Option
 
 from locans.ask.settings import Settings
 from locans.cli import options as shared
-from locans.cli.terminal import one_sentence
+from locans.cli.terminal import exiting_on_bad_input
 
 if TYPE_CHECKING:
     import gradio as gr
@@ -25,7 +25,7 @@ class Site:
     def launch(self) -> None:
         from locans.ui.server import launch
 
-        with one_sentence():
+        with exiting_on_bad_input():
             launch(self.demo, self.host, self.port)
 
 

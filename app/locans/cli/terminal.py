@@ -39,7 +39,7 @@ def progress_bar() -> Iterator[Progress]:
 
 
 @contextmanager
-def one_sentence() -> Iterator[None]:
+def exiting_on_bad_input() -> Iterator[None]:
     """End on bad input with its message and status 2, and no traceback."""
     try:
         yield
