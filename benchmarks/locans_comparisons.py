@@ -34,7 +34,6 @@ ROWS = {
         for weight in (0.01, 0.1, 1.0)
     },
     "similarity": PAPER | {"scorer": "similarity"},
-    "similarity-prior": {"answers": "vocabulary"},
     "shipped": {},
 }
 COLUMNS = {

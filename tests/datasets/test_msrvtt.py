@@ -27,7 +27,9 @@ def test_no_clip_is_in_two_splits(tmp_path):
 
 def test_a_spreadsheets_copy_reads_alike(tmp_path):
     clean = read_msrvtt(write(tmp_path), "train")
-    saved = "\ufeff" + QA.replace("video_id", "Video ID").replace(",", ";").replace("\n", "\r\n;;;;\r\n")
+    saved = "\ufeff" + QA.replace("video_id", "Video ID").replace(",who", ".0,who").replace(",", ";").replace(
+        "\n", "\r\n;;;;\r\n"
+    )
     assert read_msrvtt(write(tmp_path, saved), "train") == clean
     assert at_most(clean, 2) == at_most(clean[::-1], 2) and len(at_most(clean, 2)) == 26
     with pytest.raises(InputError, match="line 62"):

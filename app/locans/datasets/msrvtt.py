@@ -5,6 +5,7 @@ A joined video has a question about one of its clips, so its true boundary is kn
 
 import hashlib
 import random
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -104,4 +105,4 @@ def _table(path: Path, columns: tuple[str, ...]) -> Iterator[tuple[str, list[str
         if len(cells) <= max(places) or any(cells[len(header) :]) or not all(cells[i] for i in places):
             raise InputError(f"{path.name}, line {line}, has a cell too many, too few or empty.")
         clip, *values = (cells[i] for i in places)
-        yield f"video{clip}" if clip.isdigit() else clip, values
+        yield re.sub(r"^(\d+)(?:[.,]0+)?$", r"video\1", clip), values  # a spreadsheet may save 7 as 7.0
