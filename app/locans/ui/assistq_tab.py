@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING, Any
 import gradio as gr
 
 from locans.datasets.assistq import Sample, is_generated, read_assistq, splits
-from locans.errors import LocansError
 from locans.guide.result import PRETRAINED
 from locans.media.transcode import playable
 from locans.media.video import VideoFile
 from locans.models.checkpoint import Checkpoint, shipped_names
 from locans.ui import assistq_view as view
 from locans.ui import uploads
+from locans.ui.failure import one_sentence
 from locans.ui.gpu import ZERO_GPU, on_gpu
 from locans.ui.loading import LOADING
 
@@ -76,11 +76,8 @@ def build(folder: Path, checkpoint: str | None) -> None:
             photos = view.publish_photos(asked)
             yield view.question(asked, photos, chosen, None)
             yield view.question(asked, photos, chosen, _score(engines[chosen], asked))
-        except (LocansError, OSError) as error:
-            yield view.fault(str(error))
-        except Exception as error:  # or the page would go on saying that it is scoring
-            yield view.fault(f"Something went wrong ({type(error).__name__}).")
-            raise
+        except Exception as error:
+            yield view.fault(one_sentence(error))
 
     def watch(name: str, is_open: bool) -> str:
         if not is_open:
@@ -88,8 +85,8 @@ def build(folder: Path, checkpoint: str | None) -> None:
         try:
             video = playable(VideoFile.open(uploads.adopt(samples[name].video)), uploads.uploads_folder())
             return view.recording(uploads.url(video), samples[name].script)
-        except (LocansError, OSError) as error:
-            return view.fault(str(error))
+        except Exception as error:
+            return view.fault(one_sentence(error))
 
     def first_question(name: str) -> gr.Dropdown:
         return gr.Dropdown(_questions(samples[name]), value=0)
