@@ -146,7 +146,7 @@ def _sound(video: VideoFile, span: Span, source: InputContainer, out: OutputCont
         for packet in source.demux(source.streams.audio[0]):
             with suppress(av.FFmpegError, ValueError):  # a bad packet of sound is a click, not a failure
                 for raw in packet.decode():
-                    time = written / SAMPLE_RATE if raw.pts is None else raw.time - start
+                    time = written / SAMPLE_RATE if raw.time is None else raw.time - start
                     if time >= span.length:
                         return
                     for frame in resampler.resample(raw) if time >= 0 else ():
