@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.torch
 import torch
 
 from locans.errors import InputError, LocansError, out_of_memory_explained
@@ -47,7 +48,7 @@ class Runtime:
         return f"{self.device.type} {self.precision}"
 
     def load(self, architecture: Any, folder: Path) -> Any:
-        """A transformers model from `folder`, frozen, in this runtime's dtype. `place` readies its parts."""
+        """A transformers model from `folder`, frozen, in this runtime's dtype. `place` then readies it."""
         from transformers.utils import logging
 
         verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
@@ -65,9 +66,10 @@ class Runtime:
         return model.eval().requires_grad_(False)
 
     def place(self, module: Any) -> Any:
-        """Quantise `module` if the precision says so, and move it to the device."""
+        """Quantise a loaded model if the precision says so, and move it to the device."""
         if self.precision == "int8":
             int8.quantize(module)
+            _map_again(module)
         with out_of_memory_explained():
             return module.to(self.device)
 
@@ -76,6 +78,17 @@ class Runtime:
         mean, std = (torch.tensor(preprocessing[k], device=self.device) for k in ("image_mean", "image_std"))
         scaled = torch.from_numpy(frames).to(self.device) * preprocessing["rescale_factor"]
         return ((scaled - mean) / std).permute(0, 3, 1, 2).to(self.dtype)
+
+
+def _map_again(model: Any) -> None:
+    """Free the pages that quantising read: they stay in memory while any weight points into that mapping."""
+    fresh = {}
+    for file in Path(model.name_or_path).glob("*.safetensors"):
+        fresh |= safetensors.torch.load_file(file)
+    for name, parameter in model.named_parameters():
+        stored = fresh.get(name)
+        same = stored is not None and (stored.shape, stored.dtype) == (parameter.shape, parameter.dtype)
+        parameter.data = stored if same else parameter.data.clone()
 
 
 def _fastest(kind: str) -> str:

@@ -16,7 +16,6 @@ BLOCK = 16  # channels; larger blocks cost more and were no more accurate
 WEIGHT_LEVELS = 63  # 7 bits: AVX2 sums pairs of products in 16 bits, and 8 would overflow
 INPUT_LEVELS = 127
 TINY = 1e-12
-LARGEST_COPY = 2**29  # bytes; a larger table of words stays on disk, where few of its rows are ever read
 
 _PAIR = torch.tensor([[1.0, 1.0], [1.0, -1.0]])
 HADAMARD = torch.kron(torch.kron(_PAIR, _PAIR), torch.kron(_PAIR, _PAIR)) / BLOCK**0.5
@@ -29,7 +28,7 @@ def available() -> bool:
 def _mix(values: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """The mixed rows, and the largest magnitude in each."""
     mixed = (values.reshape(-1, BLOCK) @ HADAMARD).view(values.shape)
-    return mixed, mixed.abs().amax(-1, keepdim=True).clamp_min_(TINY)
+    return mixed, torch.maximum(mixed.amax(-1, keepdim=True), -mixed.amin(-1, keepdim=True)).clamp_min_(TINY)
 
 
 class Int8Linear(nn.Module):
@@ -71,7 +70,3 @@ def quantize(model: nn.Module) -> None:
                     setattr(parent, name, nn.GELU())  # equal within rounding, and 3x faster on a CPU
         for job in jobs:
             job.result()
-    # Weights are mapped from their file, and all its pages stay in memory while any tensor points into it.
-    for parameter in model.parameters():
-        if parameter.nbytes < LARGEST_COPY:
-            parameter.data = parameter.data.clone()

@@ -32,10 +32,8 @@ class Siglip:
         self.size: tuple[int, int] = (model.config.vision_config.image_size,) * 2
         self.batch = CPU_BATCH if self.runtime.on_cpu else GPU_BATCH
         self._preprocessing = read_json(folder / "preprocessor_config.json")
-        self._vision, self._text = (
-            self.runtime.place(model.vision_model),
-            self.runtime.place(model.text_model),
-        )
+        self.runtime.place(model)
+        self._vision, self._text = model.vision_model, model.text_model
 
         # It was trained on lower-case text padded to its full length, and reads the last position.
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))

@@ -69,6 +69,7 @@ def _build_ask(demo: gr.Blocks, settings: Settings, checkpoint: str | None, shel
             )
             about.append(f"{name}: {what}")
     browser = Browser(shelf) if shelf else None
+    about.append("The paper's own tables have not been reproduced. MSR-VTT is for research use only.")
     tab = AskTab(setups, " ".join(about), browsing=bool(browser))
     tab.listen()
     if browser:

@@ -38,6 +38,7 @@ def build(checkpoint: str | None = None) -> None:
                 f"the paper's network picks each button. {found.trained_on}" if found else "reads the labels."
             )
             about.append(f"{name}: {what}")
+    about.append("The paper's own tables have not been reproduced.")
     GuideTab(engines, " ".join(about)).listen()
     api.register(engines)
     work.warm(engines.values())
