@@ -51,9 +51,10 @@ def test_a_boundary_as_people_type_it(text):
 )
 def test_several_boundaries(text):
     assert parse_spans(text) == [(1, 2.5), (5, 8)]
+    assert parse_spans("12-16,20-25") == [(12, 16), (20, 25)]
 
 
-@pytest.mark.parametrize("text", ["12", "16-12", "soon", "-3-5", "0:75-1:30", "1-2,5-8", "1-2-3", "1-2 min"])
+@pytest.mark.parametrize("text", ["12", "16-12", "soon", "-3-5", "0:75-1:30", "1-2-3", "1-2 min"])
 def test_an_unclear_boundary_is_refused(text):
     with pytest.raises(InputError):
         parse_spans(text)

@@ -14,10 +14,10 @@ PAPER_SCALES: Scales = (1, 2, 3, 4, 5)
 TABLE_VI: tuple[Scales, ...] = (PAPER_SCALES, (1, 2, 3), (7, 8), (1, 2, 3, 5, 10))
 
 _TIME = r"(?:\d+:){0,2}\d+(?:[.,]\d+)?"
+_TO = r"(?:[-‐‑‒–—−~]+|to|\.\.)"
+_END = rf"(?:\d+:){{0,2}}\d+(?:\.\d+|,\d+(?![\d:.]*\s*{_TO}))?"  # in 1-2,5-8 the comma starts another span
 _UNIT = r"(?:\s*(?:seconds?|secs?|s)\b)?"
-_RANGE = re.compile(
-    rf"(?:from\s+)?({_TIME}){_UNIT}\s*(?:[-‐‑‒–—−~]+|to|\.\.)\s*({_TIME}){_UNIT}", re.IGNORECASE
-)
+_RANGE = re.compile(rf"(?:from\s+)?({_TIME}){_UNIT}\s*{_TO}\s*({_END}){_UNIT}", re.IGNORECASE)
 _BETWEEN_RANGES = re.compile(r"(?:[\s,;&()\[\]]|and)*", re.IGNORECASE)
 
 

@@ -60,7 +60,13 @@ def test_after_and_before_move_the_span():
     assert 20 < reaction.start < 26 < reaction.end
 
 
+def test_given_times_bound_the_search():
+    assert locate(48, [(4, 10), (30, 36)], Wording("dog", during=Span(-24, 99))).span == (30, 36)
+    assert locate(48, [(4, 10)], Wording("dog", during=Span(18, 22))).span == (18, 22)
+
+
 def test_nothing_matches():
+    assert not locate(48, [], Wording("dog", place=1)).found
     assert not locate(48, []).found
 
 

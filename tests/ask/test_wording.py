@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -19,7 +21,15 @@ from locans.ask.wording import Wording, is_english, read
         ("What is at the end of the road?", Wording("at the end of the road")),
         ("How does the video start?", Wording("", place=0)),
         ("When does the cat first appear?", Wording("the cat", order=-1, when=True)),
-        ("What happens at 1:30?", Wording("", moment=90, summary=True)),
+        ("What happens at 1:30?", Wording("", during=(88, 92), summary=True)),
+        ("Who sings between 10 and 20 seconds?", Wording("sings", during=(10, 20))),
+        ("Who sings in the last 2 minutes?", Wording("sings", during=(-120, math.inf))),
+        ("Who sings after 0:10?", Wording("sings", during=(10, math.inf))),
+        ("Who sings before the end?", Wording("sings", place=1)),
+        ("When does the person appear?", Wording("the person", when=True)),
+        ("What is the person doing?", Wording("")),
+        ("When was this filmed?", Wording("")),
+        ("A man enters. What does he carry", Wording("a man enters he carry")),
         ("Who arrives at 5:30 pm?", Wording("arrives at 5:30 pm")),
         ("What is shown after the train?", Wording("the train", side=1, apart=True)),
         ("Before the vase falls, where is the cat?", Wording("the cat the vase falls", side=-1)),

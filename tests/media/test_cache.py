@@ -1,8 +1,10 @@
 import errno
 import os
+import shutil
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import diskcache
 import numpy as np
@@ -60,6 +62,14 @@ def test_a_damaged_database_starts_again(tmp_path):
     assert cache.get(("a",)) is None
     cache.put(("a",), b"value")
     assert cache.get(("a",)) == b"value"
+
+
+def test_its_folder_can_be_deleted_while_it_is_in_use(tmp_path):
+    (cache := Cache(tmp_path)).put(("a",), b"old")
+    shutil.rmtree(cache.folder)
+    with ThreadPoolExecutor(1) as another_thread:
+        another_thread.submit(cache.remember, ("a",), lambda: b"new").result()
+    assert cache.get(("a",)) == b"new"
 
 
 def test_a_full_disk_only_costs_the_caching(tmp_path, monkeypatch):

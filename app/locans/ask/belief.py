@@ -26,6 +26,7 @@ SAME_SCENE = 0.75  # cosine between any two frames
 USUAL_LENGTH = 7.0  # seconds, about a fifth of a typical NExT-GQA video
 LENGTH_SPREAD = 0.8  # of the length's logarithm
 PLACE_SPREAD = 0.15  # of the video's length, around "the middle" or "the end"
+OUTSIDE = 5.0  # log-odds for each second beyond the times that the question gives
 ORDER = 4.0  # log-odds from one end of the video to the other, for "first" and "last"
 
 LONGEST_RUN = 96  # frames
@@ -120,6 +121,8 @@ def _prior(spans: np.ndarray, duration: float, wording: Wording) -> np.ndarray:
     """The log-density of each span before any frame is seen."""
     lengths, centres = spans[:, 1] - spans[:, 0], spans.mean(1) / duration
     odds = -np.log(lengths) - (np.log(lengths / USUAL_LENGTH) / LENGTH_SPREAD) ** 2 / 2
+    start, end = wording.window(duration)
+    odds -= OUTSIDE * ((start - spans[:, 0]).clip(0) + (spans[:, 1] - end).clip(0))
     if wording.place is not None:
         odds -= ((centres - wording.place) / PLACE_SPREAD) ** 2 / 2
     return odds + ORDER * wording.order * centres

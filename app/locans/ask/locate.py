@@ -18,7 +18,6 @@ FINEST = 1.0  # seconds between frames
 FOUND = -3.5  # the `Evidence.surprise` below which nothing matches
 DISTINCT = 3.0  # logits by which two frames' relevance must differ to mean something
 RUNNERS_UP = 3
-MOMENT = 2.0  # seconds on each side of "at 1:30"
 FLATTEST = 4.0  # logits that the relevance curve's height stands for at least, so that noise looks flat
 
 Gather = Callable[[Sequence[float]], Evidence]
@@ -28,10 +27,11 @@ Gather = Callable[[Sequence[float]], Evidence]
 def locate(video: Video, wording: Wording, scales: Scales, gather: Gather) -> Location:
     closer: list[float] = []
     evidence, found = gather(closer), True
-    if named := _named_span(wording, video.file.whole):
+    if named := _named_span(wording, video.duration):
         belief = Belief.certain(named)
     else:
-        found = evidence.surprise >= FOUND or wording.place is not None
+        # A question that says where to look may name its subject only vaguely.
+        found = evidence.surprise >= FOUND - DISTINCT / 2 * (wording.place is not None)
         length = video.duration
         while length > ZOOM_ABOVE:
             closer += _doubts(evidence, believe(evidence, wording))
@@ -50,17 +50,17 @@ def locate(video: Video, wording: Wording, scales: Scales, gather: Gather) -> Lo
     return Location(tuple(levels), span, found, tuple(others))
 
 
-def _named_span(wording: Wording, whole: Span) -> Span | None:
+def _named_span(wording: Wording, duration: float) -> Span | None:
     """The span, when the wording alone settles it."""
-    if wording.moment is not None and whole.holds(wording.moment):
-        return Span(wording.moment - MOMENT, wording.moment + MOMENT).within(whole)
+    window = wording.window(duration)
     if wording.subject:
-        return None
+        return window if window.length < min(USUAL_LENGTH, duration) else None
     if wording.place is None and not wording.order:
-        return whole
+        return window
     place = (wording.order + 1) / 2 if wording.place is None else wording.place
-    length = min(whole.length / 5, 3 * USUAL_LENGTH)
-    return Span(place * (whole.length - length), place * (whole.length - length) + length).within(whole)
+    length = min(window.length / 5, 3 * USUAL_LENGTH)
+    start = window.start + place * (window.length - length)
+    return Span(start, start + length).within(window)
 
 
 def _doubts(evidence: Evidence, belief: Belief) -> list[float]:

@@ -28,7 +28,7 @@ class Query:
         given = options.splitlines() if isinstance(options, str) else options or ()
         kept = tuple(option for option in given if tidy(option))
         limits.OPTIONS.check(len(kept), "The number of options")
-        limits.QUESTION.check(max(map(len, kept), default=0), "An option")
+        limits.OPTION_TEXT.check(sum(map(len, kept)), "The options' text")
         if len(kept) == 1:
             raise InputError("There is only one option: give two or more, one on each line, or none.")
         return cls(tidy(question), kept)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from locans import spans
-from locans.ask.query import Query
+from locans.ask.query import Query, tidy
 from locans.spans import Proposal, Span
 
 PRETRAINED = "pretrained"
@@ -106,11 +106,13 @@ class Result:
     @property
     def right_option(self) -> int | None:
         """The option that the right answer names, by its text or by its letter."""
-        wanted = _words(self.right_answer)
-        letters = [chr(ord("a") + i) for i in range(len(self.query.options))]
-        for names in (self.query.options, self.query.choices, letters):
-            if wanted and wanted in (known := [_words(name) for name in names]):
-                return known.index(wanted)
+        choices = self.query.choices
+        letters = [chr(ord("a") + i) for i in range(len(choices))]
+        lettered = [f"{letter}) {choice}" for letter, choice in zip(letters, choices, strict=True)]
+        for plain in (tidy, str.casefold, _words):  # the strictest first, since C++ is not C
+            for names in (self.query.options, choices, letters, lettered):
+                if (wanted := plain(self.right_answer)) and wanted in (known := list(map(plain, names))):
+                    return known.index(wanted)
         return None
 
     @property

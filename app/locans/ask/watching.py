@@ -123,7 +123,7 @@ class Watcher:
         """Loaded only for a video with words."""
         from locans.models.sentences import Sentences
 
-        return Sentences()
+        return Sentences(runtime=self.model.runtime)
 
     def _embed_changes(self, pictures: list[np.ndarray]) -> np.ndarray:
         """A picture that has not changed, as in slides or a screen recording, shares the last embedding."""

@@ -86,6 +86,7 @@ class Cache:
             yield
         except (OSError, sqlite3.OperationalError, diskcache.Timeout) as error:
             log.warning("Going on without the cache in %s: %s", self.folder, error)
+            self._opened = None  # in case its folder was deleted
         except sqlite3.DatabaseError:
             log.warning("The cache in %s was damaged, and starts again empty.", self.folder)
             self._opened = None

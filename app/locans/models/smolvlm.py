@@ -18,6 +18,7 @@ from locans.models.prefix_tree import PrefixTree
 
 DEFAULT = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 END = "<end_of_utterance>"
+MOST_TOKENS = 2048  # in one pass, whose attention grows with their square
 FRAME_MARKS = "<fake_token_around_image><global-img>", "<fake_token_around_image>"
 
 
@@ -69,6 +70,11 @@ class SmolVlm:
         for exchange, reply in zip(exchanges, replies, strict=True):
             positions += tree.add(self.prompt(frames, exchange) + reply[:-1])[-len(reply) :]
             targets += reply
+        if len(tree.tokens) > MOST_TOKENS and len(exchanges) > 1 and len(tree.tokens) > 2 * max(tree.depths):
+            half = len(exchanges) // 2
+            return self.log_likelihoods(frames, exchanges[:half]) + self.log_likelihoods(
+                frames, exchanges[half:]
+            )
         device = self.runtime.device
         hidden = self._model.model.text_model(
             inputs_embeds=self._embed(tree.tokens, frames),

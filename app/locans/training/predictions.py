@@ -21,7 +21,7 @@ Prediction = dict[str, Any]
 def begin(folder: Path, recipe: dict[str, Any]) -> None:
     """Start a run in `folder`, or check that the one there was made in the same way."""
     run = {"format": FORMAT, **recipe}
-    if (folder / RUN).exists():
+    if (folder / RUN).exists() and any(folder.glob(PREDICTIONS)):
         earlier = _run(folder)
         if changed := [name for name in run if earlier.get(name) != run[name]]:
             raise InputError(

@@ -88,7 +88,7 @@ def ask(visit: Visit, form: Form, setup: work.Setup) -> Form:
     if not visit.screening:
         raise InputError("Add a video first, or choose an example.")
     if tidy(form.question) != tidy(visit.screening.lent.question):
-        form = form.without(visit.screening.lent)
+        form, visit.screening.lent = form.without(visit.screening.lent), Form()
     query = Query.of(form.question, form.options)
     visit.screening.show(None)
     mark(visit, form)
@@ -113,6 +113,8 @@ def adjust(visit: Visit, form: Form, event: dict[str, Any]) -> Form:
         case {"action": "tick", "index": int(index)}:
             screening.cases[index].ticked ^= True
         case {"action": "reopen", "index": int(index)}:
+            if visit.job and visit.job.query and not case:  # its result would take the reopened one's labels
+                visit.start(None)
             screening.show(screening.cases[index])
             form = Form.of(screening.cases[index].result)
         case {"action": "boundary", "start": start, "end": end}:

@@ -42,7 +42,8 @@ class Browser:
                 visit.start(None)  # browsing alone runs no model
                 if saved:
                     known = (case for case in visit.screening.cases if case.result.query == saved.query)
-                    visit.screening.show(next(known, Case(saved, tab.setup(values))))
+                    setup = tab.setups.get(saved.engine) or tab.setup(values)
+                    visit.screening.show(next(known, Case(saved, setup)))
                 actions.mark(visit, form)
             return updates
 

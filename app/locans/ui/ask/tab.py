@@ -86,7 +86,7 @@ class AskTab:
         question, _, *labels = self.boxes
         self.then_copy(self.on([self.file.upload, self.file.clear, self.file.delete], self.open))
         self.then_copy(self.on([self.controller.select], self.open_example))
-        self.on([question.submit, self.button.click], self.ask)
+        self.then_copy(self.on([question.submit, self.button.click], self.ask))
         self.on([self.controller.edit], self.adjust)
         typing = QUICK | {"trigger_mode": "always_last"}
         gr.on([box.change for box in labels], self.mark, {self.visit, *self.boxes}, set(self.views), **typing)
@@ -98,11 +98,12 @@ class AskTab:
 
         def handle(values: Values, event: gr.EventData) -> Values:
             visit, updates = values[self.visit], {}
-            visit.error, before = "", visit.waiting
-            with reporting(visit):
-                updates = handler(values, event)
-            if visit.waiting not in (None, before):
-                updates[self.ticket] = secrets.token_hex()
+            with visit.lock:
+                visit.error, before = "", visit.waiting
+                with reporting(visit):
+                    updates = handler(values, event)
+                if visit.waiting not in (None, before):
+                    updates[self.ticket] = secrets.token_hex()
             return updates | self._draw(visit) | {self.player: views.player(visit)}
 
         both = {self.file, *self.boxes, *more}

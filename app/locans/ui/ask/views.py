@@ -61,7 +61,7 @@ def timeline(visit: Visit) -> str:
         values["rows"] = _rows(level, dict(zip(level.proposals, level.scores, strict=True)))
         if case.swept:
             values |= _sweep(case, level)
-    return render("timeline", screening=screening, case=case, **values)
+    return render("timeline", writing=visit.job and visit.job.query, screening=screening, case=case, **values)
 
 
 def _place(window: Span, span: Span) -> str:

@@ -5,6 +5,7 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 from PIL import Image
@@ -107,6 +108,12 @@ class Visit:
     error: str = ""
     boundary_hint: str = ""
     right_answer: str = ""
+
+    lock: Lock = field(default_factory=Lock)  # so that one visitor's clicks take effect in order
+
+    def __deepcopy__(self, memo: object) -> "Visit":
+        """Gradio copies the first state for each new visitor."""
+        return Visit()
 
     def start(self, job: Job | None) -> None:
         """Replace whatever was running. None only stops it."""

@@ -56,8 +56,10 @@ def warm(setups: Sequence[Setup]) -> None:
             load(setups[0])
 
     if ZERO_GPU:
-        for setup in setups:
-            load(setup).listener()
+        for pipeline in map(load, setups):
+            pipeline.listener()
+            if watcher := getattr(pipeline.engine, "watcher", None):
+                _ = watcher.sentences
     else:
         Thread(target=try_loading, daemon=True).start()
 
