@@ -82,7 +82,7 @@ class Runtime:
 
 def _map_again(model: Any) -> None:
     """Free the pages that quantising read: they stay in memory while any weight points into that mapping."""
-    fresh = {}
+    fresh: dict[str, Any] = {}
     for file in Path(model.name_or_path).glob("*.safetensors"):
         fresh |= safetensors.torch.load_file(file)
     for name, parameter in model.named_parameters():
