@@ -109,7 +109,8 @@ class Visit:
     boundary_hint: str = ""
     right_answer: str = ""
 
-    lock: Lock = field(default_factory=Lock)  # so that one visitor's clicks take effect in order
+    def __post_init__(self) -> None:
+        self.lock = Lock()  # so that one visitor's clicks take effect in order; Gradio would copy a field
 
     def __deepcopy__(self, memo: object) -> "Visit":
         """Gradio copies the first state for each new visitor."""
