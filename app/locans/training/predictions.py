@@ -1,13 +1,13 @@
 """A run's saved predictions: a folder with `run.json`, and one JSON line for each question."""
 
 import json
-import os
 from pathlib import Path
 from typing import Any
 
 from locans.datasets.records import Record
 from locans.errors import InputError
 from locans.media.files import read_json
+from locans.models.checkpoint import write_atomically
 from locans.spans import Span
 from locans.training.metrics import Outcome
 
@@ -28,10 +28,7 @@ def begin(folder: Path, recipe: dict[str, Any]) -> None:
                 f"{folder} holds a run with another {changed[0]}: choose a new folder with --out."
             )
         return
-    folder.mkdir(parents=True, exist_ok=True)
-    draft = folder / f".{RUN}.{os.getpid()}"
-    draft.write_text(json.dumps(run, indent=2) + "\n", encoding="utf-8")
-    draft.replace(folder / RUN)
+    write_atomically(folder / RUN, f"{json.dumps(run, indent=2)}\n".encode())
 
 
 def append(folder: Path, prediction: Prediction, process: int = 0) -> None:

@@ -8,12 +8,13 @@ from locans import limits
 from locans.ask.settings import Settings
 from locans.datasets.assistq import is_assistq
 from locans.errors import InputError
-from locans.models.checkpoint import Checkpoint, shipped_names
+from locans.models.checkpoint import Checkpoint
 from locans.ui import assistq_tab
 from locans.ui.ask import api, work
 from locans.ui.ask.browser import Browser
 from locans.ui.ask.shelf import Shelf
 from locans.ui.ask.tab import AskTab
+from locans.ui.engines import offers
 from locans.ui.guard import refuse_url_inputs
 from locans.ui.guide import tab as guide_tab
 from locans.ui.uploads import uploads_folder
@@ -58,16 +59,12 @@ def _by_kind(checkpoint: str | None) -> tuple[str | None, str | None]:
 def _build_ask(demo: gr.Blocks, settings: Settings, checkpoint: str | None, shelf: Shelf | None) -> None:
     """Engines are offered by name. The first is the one that the server was started with."""
     setups, about = {}, []
-    for source in (checkpoint, None, *shipped_names("locans-")):
-        found = Checkpoint.find(source, "locans") if source else None
-        if (name := found.name if found else "pretrained") not in setups:
-            setups[name] = work.Setup(settings, source)
-            what = (
-                f"the paper's network. {found.trained_on}"
-                if found
-                else "SigLIP2 locates and SmolVLM2 answers."
-            )
-            about.append(f"{name}: {what}")
+    for name, (source, found) in offers(checkpoint, "locans").items():
+        setups[name] = work.Setup(settings, source)
+        what = (
+            f"the paper's network. {found.trained_on}" if found else "SigLIP2 locates and SmolVLM2 answers."
+        )
+        about.append(f"{name}: {what}")
     browser = Browser(shelf) if shelf else None
     about.append("The paper's own tables have not been reproduced. MSR-VTT is for research use only.")
     tab = AskTab(setups, " ".join(about), browsing=bool(browser))

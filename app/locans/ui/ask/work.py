@@ -12,7 +12,7 @@ from locans.ask.settings import Settings
 from locans.ask.video import Video
 from locans.errors import LocansError
 from locans.media.video import VideoFile
-from locans.progress import Progress
+from locans.progress import Progress, silent
 from locans.spans import Scales, Span
 from locans.ui.gpu import ZERO_GPU, on_gpu
 from locans.ui.loading import LOADING
@@ -48,15 +48,13 @@ class Setup:
 def warm(setups: Sequence[Setup]) -> None:
     """Load the first engine while the page opens. ZeroGPU needs every model loaded before that."""
 
-    def load(setup: Setup) -> Pipeline:
-        return setup.pipeline(lambda stage, fraction: None)
-
     def try_loading() -> None:
         with suppress(LocansError):  # the first question tries again, and shows the reason
-            load(setups[0])
+            setups[0].pipeline(silent)
 
     if ZERO_GPU:
-        for pipeline in map(load, setups):
+        for setup in setups:
+            pipeline = setup.pipeline(silent)
             pipeline.listener()
             if watcher := getattr(pipeline.engine, "watcher", None):
                 _ = watcher.sentences

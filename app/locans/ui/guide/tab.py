@@ -8,11 +8,10 @@ from typing import Any
 
 import gradio as gr
 
-from locans.guide.result import PRETRAINED
 from locans.media.files import read_json
-from locans.models.checkpoint import Checkpoint, shipped_names
 from locans.resources import shipped
 from locans.ui import uploads
+from locans.ui.engines import offers
 from locans.ui.guide import api, work
 from locans.ui.guide.visit import Files, Visit
 
@@ -30,14 +29,10 @@ def build(checkpoint: str | None = None) -> None:
     """Fill the current tab. Engines are offered by name, and the one that the server was given is first."""
     engines: dict[str, str | None] = {}
     about = []
-    for source in (checkpoint, None, *shipped_names("aqtc-")):
-        found = Checkpoint.find(source, "aqtc") if source else None
-        if (name := found.name if found else PRETRAINED) not in engines:
-            engines[name] = source
-            what = (
-                f"the paper's network picks each button. {found.trained_on}" if found else "reads the labels."
-            )
-            about.append(f"{name}: {what}")
+    for name, (source, found) in offers(checkpoint, "aqtc").items():
+        engines[name] = source
+        what = f"the paper's network picks each button. {found.trained_on}" if found else "reads the labels."
+        about.append(f"{name}: {what}")
     about.append("The paper's own tables have not been reproduced.")
     GuideTab(engines, " ".join(about)).listen()
     api.register(engines)
