@@ -34,6 +34,10 @@ class Siglip:
         self._preprocessing = read_json(folder / "preprocessor_config.json")
         self.runtime.place(model)
         self._vision, self._text = model.vision_model, model.text_model
+        # The head's attention puts tokens first, and is 3x slower unless the memory does too.
+        self._vision.head.register_forward_pre_hook(
+            lambda _, inputs: inputs[0].transpose(0, 1).contiguous().transpose(0, 1)
+        )
 
         # It was trained on lower-case text padded to its full length, and reads the last position.
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
