@@ -162,3 +162,12 @@ def test_running_out_of_gpu_memory_is_one_sentence_and_not_the_end(pipeline, ani
 def test_a_folder_that_holds_no_model_is_one_sentence(tmp_path):
     with pytest.raises(LocansError, match="cannot be loaded"):
         Pipeline.load(settings=Settings(str(tmp_path), str(tmp_path)))
+
+
+def test_after_encoding_ahead_an_answer_is_the_same_and_encodes_no_frame(pipeline, tmp_path, monkeypatch):
+    path = write_video(tmp_path / "a.mp4", lambda t: scene_frame(13), seconds=0.5)
+    expected = pipeline.ask(pipeline.open(path), "What colour is it?")
+    ahead = Pipeline(pipeline.engine, cache=Cache(tmp_path))
+    ahead.anticipate(video := ahead.open(path))
+    monkeypatch.setattr(pipeline.engine.answerer, "see", pytest.fail)
+    assert ahead.ask(video, "What colour is it?") == expected

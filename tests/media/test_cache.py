@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import diskcache
 import numpy as np
+import pytest
 
 from locans.media.cache import Cache
 
@@ -91,3 +92,17 @@ def test_two_writers_of_which_one_is_killed_leave_only_whole_entries(tmp_path):
     steady.communicate()
     assert steady.returncode == 0
     assert all(Cache(tmp_path).get((i,)) == bytes([i]) * 100_000 for i in range(50))
+
+
+def test_only_missing_arrays_are_computed_and_an_interruption_keeps_the_finished(tmp_path):
+    asked = []
+
+    def squares(numbers):
+        asked.append(numbers)
+        for number in numbers:
+            yield np.array([[1, 4, 9][number - 1]])
+
+    with pytest.raises(IndexError):
+        Cache(tmp_path).remember_each(("square",), [2, 7], squares)
+    assert Cache(tmp_path).remember_each(("square",), [3, 2, 3], squares) == [9, 4, 9]
+    assert asked == [[2, 7], [3]]

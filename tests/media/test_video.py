@@ -183,3 +183,11 @@ def test_limits(scene, monkeypatch, variable, value):
 
 def test_it_pickles(scene):
     assert colours(pickle.loads(pickle.dumps(VideoFile.open(scene))), [1, 13]) == "br"
+
+
+@given(st.lists(st.floats(0, 120), unique=True, max_size=30).map(sorted))
+def test_lanes_keep_every_time_and_share_no_key_frame(counter, times):
+    lanes, index = counter.lanes(times), counter.index
+    keys = [set(index.key_before(index.shown_at(np.array(lane))).tolist()) for lane in lanes]
+    assert [time for lane in lanes for time in lane] == times and all(lanes)
+    assert sum(map(len, keys)) == len(set().union(*keys))

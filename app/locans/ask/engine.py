@@ -22,6 +22,14 @@ class Engine(Protocol):
         """Do and cache the work that no question changes."""
         ...
 
+    def anticipate(self, video: Video, progress: Progress) -> None:
+        """Do and cache work that only some questions will need. It changes no result."""
+        ...
+
+    def expect_speech(self) -> None:
+        """Load now what would be loaded for the first video with words."""
+        ...
+
     def locate(self, video: Video, query: Query, scales: Scales | None, progress: Progress) -> Location:
         """`scales` is the proposal set, or None for the engine's own."""
         ...

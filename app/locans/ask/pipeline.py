@@ -67,11 +67,15 @@ class Pipeline:
             self.engine.prepare(video, progress)
         return video
 
+    def anticipate(self, video: Video, progress: Progress = silent) -> None:
+        """Use idle time to encode the frames that later answers may need. It changes no result."""
+        self.engine.anticipate(video, progress)
+
     def listener(self) -> "Whisper":
         """The transcriber, loaded on first use."""
         from locans.models.whisper import Whisper
 
-        self._whisper = self._whisper or Whisper(self.settings.transcriber, self.settings.runtime())
+        self._whisper = self._whisper or self.settings.runtime().shared(Whisper, self.settings.transcriber)
         return self._whisper
 
     def ask(

@@ -1,6 +1,6 @@
 """The default engine: the paper's scheme on pretrained models. SigLIP2 locates, and SmolVLM2 answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -16,12 +16,13 @@ from locans.ask.watching import Watcher
 from locans.media.video import sample_times
 from locans.models.siglip import Siglip
 from locans.models.smolvlm import SmolVlm
-from locans.progress import Progress
+from locans.progress import Progress, silent
 from locans.spans import PAPER_SCALES, Scales, Span, clock
 
 CPU_FRAMES, CPU_SIDE = 3, 384  # what the answerer sees; more or larger frames gained little on a CPU
 GPU_FRAMES = 8  # at the model's own size
 MOST_SPEECH = 600  # characters that the answerer reads
+MOST_ANTICIPATED = 55  # frames: two minutes' survey. Of a longer video, the answerer mostly sees closer ones.
 
 
 class PretrainedEngine:
@@ -44,6 +45,14 @@ class PretrainedEngine:
         self.watcher.survey(video, progress)
         if video.lines:
             self.watcher.heard(video)
+
+    def anticipate(self, video: Video, progress: Progress) -> None:
+        times, _ = self.watcher.survey(video, progress)
+        if self.answerer.runtime.on_cpu and len(times) <= MOST_ANTICIPATED:
+            self._tokens(video, times.tolist(), progress)
+
+    def expect_speech(self) -> None:
+        _ = self.watcher.sentences
 
     def locate(self, video: Video, query: Query, scales: Scales | None, progress: Progress) -> Location:
         words = wording.read(query.question)
@@ -69,7 +78,7 @@ class PretrainedEngine:
         answer = Answer("", span, tuple(times[chosen].tolist()), speech=speech)
         yield answer
 
-        frames = video.encoded(answer.frames, ("tokens", *self.answerer.key), self.answerer.see, GPU_FRAMES)
+        frames = self._tokens(video, answer.frames)
         if query.options:
             pictured = self.watcher.pictured(video, embeddings, query).mean(0)
             chances = answering.weigh_options(
@@ -83,6 +92,10 @@ class PretrainedEngine:
         else:
             texts = answering.write_answer(self.answerer, frames, query.question, speech)
         yield from (replace(answer, text=text) for text in texts)
+
+    def _tokens(self, video: Video, times: Sequence[float], progress: Progress = silent) -> np.ndarray:
+        model = self.answerer
+        return video.encoded(times, ("tokens", *model.key), model.see, model.batch, progress)
 
     def _frames_in(self, video: Video, span: Span) -> tuple[np.ndarray, np.ndarray]:
         """The survey's frames in the span, whose tokens questions can share, or else enough new ones."""

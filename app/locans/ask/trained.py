@@ -67,6 +67,12 @@ class TrainedEngine:
     def prepare(self, video: Video, progress: Progress) -> None:
         self._clips(video, progress)
 
+    def anticipate(self, video: Video, progress: Progress) -> None:
+        """Every question reads the same clips."""
+
+    def expect_speech(self) -> None:
+        """The paper's network has no ears."""
+
     @torch.inference_mode()
     def locate(self, video: Video, query: Query, scales: Scales | None, progress: Progress) -> Location:
         design, whole = self.network.design, video.file.whole
@@ -139,13 +145,7 @@ class TrainedEngine:
 
     def _tokens(self, video: Video, texts: Sequence[str]) -> list[np.ndarray]:
         """Through the cache, so that locating and each answer encode a question once between them."""
-        keys = {text: ("tokens", *self.text.key, text) for text in texts}
-        found = {text: arrays["value"] for text in keys if (arrays := video.cache.get_arrays(keys[text]))}
-        missing = [text for text in keys if text not in found]
-        for text, tokens in zip(missing, self.text.embed_tokens(missing), strict=True):
-            video.cache.put_arrays(keys[text], value=tokens)
-            found[text] = tokens
-        return [found[text] for text in texts]
+        return video.cache.remember_each(("tokens", *self.text.key), texts, self.text.embed_tokens)
 
     def _masks(self, parts: Sequence[Span]) -> torch.Tensor:
         return clip_masks(parts, self.network.design.clips).to(self._device)

@@ -2,7 +2,8 @@
 
 import io
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -39,15 +40,22 @@ class Video:
 
     def pictures(self, times: Sequence[float]) -> Iterator[np.ndarray]:
         """RGB frames at ascending times. New ones pass through JPEG too, so the cache changes no result."""
-        kind = ("picture", PICTURE_SIDE, JPEG_QUALITY)
-        known = [self.cache.get(self._key(kind, time)) for time in times]
-        missing = [time for time, jpeg in zip(times, known, strict=True) if jpeg is None]
-        decoded = self.file.frames(missing, self.file.fit(PICTURE_SIDE))
-        for time, jpeg in zip(times, known, strict=True):
-            if jpeg is None:
-                Image.fromarray(next(decoded)).save(buffer := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
-                self.cache.put(self._key(kind, time), jpeg := buffer.getvalue())
-            yield np.asarray(Image.open(io.BytesIO(jpeg)))
+        keys = {
+            time: ("picture", PICTURE_SIDE, JPEG_QUALITY, self.file.digest, round(float(time), 4))
+            for time in times
+        }
+        jpegs = {time: jpeg for time, key in keys.items() if (jpeg := self.cache.get(key))}
+        with ExitStack() as decoders:  # they work ahead of the reader, and stop when it does
+            coming: dict[float, Future[bytes]] = {}
+            for lane in self.file.lanes([time for time in keys if time not in jpegs]):
+                decoder, frames = ThreadPoolExecutor(1), self.file.frames(lane, self.file.fit(PICTURE_SIDE))
+                decoders.callback(decoder.shutdown, wait=False, cancel_futures=True)
+                coming |= {time: decoder.submit(_next_as_jpeg, frames) for time in lane}
+            for time in times:
+                if time not in jpegs:
+                    jpegs[time] = coming[time].result()
+                    self.cache.put(keys[time], jpegs[time])
+                yield np.asarray(Image.open(io.BytesIO(jpegs[time])))
 
     def strip(self, window: Span, count: int) -> Iterator[tuple[Span, np.ndarray]]:
         """`count` equal parts of a window, each with a picture from near its middle."""
@@ -68,19 +76,16 @@ class Video:
         stage: str = "Watching the video",
     ) -> np.ndarray:
         """`encode`'s output for the frame at each ascending time, computed once for each `model`."""
-        stored = {time: self.cache.get_arrays(self._key(model, time)) for time in times}
-        values = {time: arrays["value"] for time, arrays in stored.items() if arrays}
-        missing = [time for time in stored if time not in values]
-        pictures = self.pictures(missing)
-        with ThreadPoolExecutor(1) as decoder:  # decodes the next batch while this one is encoded
-            ahead = decoder.submit(lambda: list(islice(pictures, batch)))
+
+        def compute(missing: list[float]) -> Iterator[np.ndarray]:
+            pictures = self.pictures(missing)
             for start in range(0, len(missing), batch):
                 progress(stage, start / len(missing))
-                frames, ahead = ahead.result(), decoder.submit(lambda: list(islice(pictures, batch)))
-                for time, value in zip(missing[start : start + batch], encode(frames), strict=True):
-                    self.cache.put_arrays(self._key(model, time), value=value)
-                    values[time] = value
-        return np.stack([values[time] for time in times])
+                yield from encode(list(islice(pictures, batch)))
 
-    def _key(self, kind: Key, time: float) -> Key:
-        return (*kind, self.file.digest, round(float(time), 4))
+        return np.stack(self.cache.remember_each((*model, self.file.digest), [*map(float, times)], compute))
+
+
+def _next_as_jpeg(frames: Iterator[np.ndarray]) -> bytes:
+    Image.fromarray(next(frames)).save(buffer := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
+    return buffer.getvalue()

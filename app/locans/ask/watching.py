@@ -56,12 +56,11 @@ class Watcher:
 
     def read(self, texts: Sequence[str], cache: Cache) -> np.ndarray:
         """The embeddings of sentences, each computed once."""
-        keys = {text: ("sentence", *self.model.key, text) for text in texts}
-        known = {text: arrays["value"] for text, key in keys.items() if (arrays := cache.get_arrays(key))}
-        for text in sorted(keys.keys() - known.keys()):  # one at a time, so no result depends on the batch
-            known[text] = self.model.embed_texts([text])[0]
-            cache.put_arrays(keys[text], value=known[text])
-        return np.stack([known[text] for text in texts])
+
+        def embed(missing: list[str]) -> list[np.ndarray]:  # one at a time, so no result depends on the batch
+            return [self.model.embed_texts([text])[0] for text in missing]
+
+        return np.stack(cache.remember_each(("sentence", *self.model.key), texts, embed))
 
     def logits(self, embeddings: np.ndarray, texts: np.ndarray) -> np.ndarray:
         """(frames, texts) as SigLIP2 scores them."""
@@ -105,14 +104,11 @@ class Watcher:
         """Each spoken line's relevance, on the same scale as a picture's."""
         if not video.lines:
             return np.zeros(0)
-        cosines = self.heard(video) @ self.sentences.embed([query.question])[0]
+        cosines = self.heard(video) @ self._meanings((query.question,), video.cache)[0]
         return SPEECH_SCALE * (cosines - SPEECH_ZERO)
 
     def heard(self, video: Video) -> np.ndarray:
-        texts = [line.text for line in video.lines]
-        if not (stored := video.cache.get_arrays(key := ("lines", *self.sentences.key, *texts))):
-            video.cache.put_arrays(key, **(stored := {"value": self.sentences.embed(texts)}))
-        return stored["value"]
+        return self._meanings(tuple(line.text for line in video.lines), video.cache)
 
     @cached_property
     def everyday(self) -> np.ndarray:
@@ -121,9 +117,13 @@ class Watcher:
     @cached_property
     def sentences(self) -> "Sentences":
         """Loaded only for a video with words."""
-        from locans.models.sentences import Sentences
+        from locans.models.sentences import DEFAULT, Sentences
 
-        return Sentences(runtime=self.model.runtime)
+        return self.model.runtime.shared(Sentences, DEFAULT)
+
+    def _meanings(self, texts: tuple[str, ...], cache: Cache) -> np.ndarray:
+        kind = ("lines", *self.sentences.key)
+        return cache.remember_each(kind, [texts], lambda _: [self.sentences.embed(texts)])[0]
 
     def _embed_changes(self, pictures: list[np.ndarray]) -> np.ndarray:
         """A picture that has not changed, as in slides or a screen recording, shares the last embedding."""

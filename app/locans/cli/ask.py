@@ -9,7 +9,7 @@ from locans import spans
 from locans.ask.query import Query
 from locans.ask.settings import Settings
 from locans.cli import options as shared
-from locans.cli.terminal import out, print_json, progress_bar
+from locans.cli.terminal import loading, out, print_json, progress_bar
 from locans.figures import figure_format
 
 if TYPE_CHECKING:
@@ -48,7 +48,8 @@ def ask(
     with progress_bar() as progress:
         progress("Loading the models", 0.0)
         settings = Settings(locator, answerer, device=device, precision=precision, frames=frames)
-        pipeline = Pipeline.load(checkpoint, settings)
+        with loading():
+            pipeline = Pipeline.load(checkpoint, settings)
         opened = pipeline.open(file, transcribe=transcribe, progress=progress)
         result = pipeline.ask(opened, query.question, query.options, progress=progress)
     result = result.against(boundaries, right_answer)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from locans.cli import options as shared
-from locans.cli.terminal import out, print_json, progress_bar
+from locans.cli.terminal import loading, out, print_json, progress_bar
 from locans.errors import InputError
 from locans.figures import figure_format
 
@@ -51,9 +51,10 @@ def guide(
 
     with progress_bar() as progress:
         progress("Loading the models", 0.0)
-        from locans.guide.guide import Guide
+        with loading():
+            from locans.guide.guide import Guide
 
-        loaded = Guide.load(checkpoint, speech=speech, device=device, precision=precision)
+            loaded = Guide.load(checkpoint, speech=speech, device=device, precision=precision)
         appliance = loaded.open(materials, progress)
         plan = loaded.ask(appliance, question, progress)
     if as_json:

@@ -8,7 +8,7 @@ from typer import Context, Option
 
 from locans.ask.settings import Settings
 from locans.cli import options as shared
-from locans.cli.terminal import exiting_on_bad_input
+from locans.cli.terminal import exiting_on_bad_input, loading
 
 if TYPE_CHECKING:
     import gradio as gr
@@ -46,8 +46,9 @@ def serve(
     frames: shared.Frames = None,
 ) -> None:
     """Open the Ask and Guide pages."""
-    from locans.ui.page import build
-
     settings = Settings(locator, answerer, device=device, precision=precision, frames=frames)
-    site = Site(build(settings, checkpoint, dataset, split, predictions), host, port)
+    with loading():
+        from locans.ui.page import build
+
+        site = Site(build(settings, checkpoint, dataset, split, predictions), host, port)
     (context.obj or Site.launch)(site)

@@ -1,5 +1,6 @@
 """What the subcommands print: results on standard output, progress on standard error."""
 
+import gc
 import json
 import sys
 from collections.abc import Iterator
@@ -36,6 +37,17 @@ def progress_bar() -> Iterator[Progress]:
             bars.update(task, description=stage, completed=fraction)
 
         yield show
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """Imports and models make millions of objects that last until exit. Hide them from the collector."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager

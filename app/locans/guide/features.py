@@ -83,13 +83,11 @@ class Extractor:
 
     def tokens(self, texts: Sequence[str]) -> list[np.ndarray]:
         """(tokens, width) for each text."""
-        keys = {text: ("tokens", self._bert.key, text) for text in texts}
-        found = {text: kept["value"] for text, key in keys.items() if (kept := self.cache.get_arrays(key))}
-        missing = [text for text in keys if text not in found]
-        for text, states in zip(missing, self._bert.embed_tokens(missing), strict=True):
-            found[text] = states.astype(np.float16)
-            self.cache.put_arrays(keys[text], value=found[text])
-        return [found[text] for text in texts]
+        return self.cache.remember_each(
+            ("tokens", self._bert.key),
+            texts,
+            lambda missing: (states.astype(np.float16) for states in self._bert.embed_tokens(missing)),
+        )
 
     def sentences(self, texts: Sequence[str]) -> np.ndarray:
         """(texts, width): the mean of each text's tokens."""

@@ -69,7 +69,7 @@ class Guide:
         ranker: Ranker | None = None,
     ) -> None:
         self.runtime, self.cache, self.ranker = runtime, cache, ranker
-        self.encoder, self.ocr = encoders.Sentences(encoder, runtime), Ocr()
+        self.encoder, self.ocr = runtime.shared(encoders.Sentences, encoder), Ocr()
         self._speech = speech
         self._whisper: whisper.Whisper | None = None
         self._appliances: _Recent[Appliance] = _Recent()
@@ -97,7 +97,7 @@ class Guide:
 
     def listener(self) -> whisper.Whisper:
         """Loaded when a video first needs it."""
-        self._whisper = self._whisper or whisper.Whisper(self._speech, self.runtime)
+        self._whisper = self._whisper or self.runtime.shared(whisper.Whisper, self._speech)
         return self._whisper
 
     def plan(

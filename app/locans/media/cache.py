@@ -5,9 +5,10 @@ import logging
 import os
 import sqlite3
 import zlib
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TypeVar
 
 import diskcache
 import numpy as np
@@ -21,6 +22,8 @@ CHECKSUM_BYTES = 4
 
 Key = tuple[Hashable, ...]
 """Everything that a value depends on: the kind of value, the file's digest, the model, the settings."""
+
+Item = TypeVar("Item", bound=Hashable)
 
 log = logging.getLogger(__name__)
 
@@ -56,6 +59,18 @@ class Cache:
         if value is None:
             self.put(key, value := compute())
         return value
+
+    def remember_each(
+        self, kind: Key, items: Sequence[Item], compute: Callable[[list[Item]], Iterable[np.ndarray]]
+    ) -> list[np.ndarray]:
+        """An array for each item. `compute` gets the missing ones, and each is kept as soon as it is made."""
+        stored = {item: self.get_arrays((*kind, item)) for item in dict.fromkeys(items)}
+        values = {item: arrays["value"] for item, arrays in stored.items() if arrays}
+        missing = [item for item in stored if item not in values]
+        for item, value in zip(missing, compute(missing) if missing else (), strict=True):
+            self.put_arrays((*kind, item), value=value)
+            values[item] = value
+        return [values[item] for item in items]
 
     def get_arrays(self, key: Key) -> dict[str, np.ndarray] | None:
         value = self.get(key)

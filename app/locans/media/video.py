@@ -26,6 +26,8 @@ from locans.spans import Span, clock
 
 SEEK_DISTANCE = 30.0  # seconds; over a shorter gap it is as quick to read on
 SEEK_MARGIN = 5.0  # seconds; some containers land after the time asked for
+MOST_LANES = 4
+LANE_MEGAPIXELS = 20  # of all lanes' pictures together, since each decoder holds many frames
 HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 
 Size = tuple[int, int]
@@ -116,6 +118,15 @@ class VideoFile:
         keys = self.index.seconds(self.index.keys).clip(0)
         nearest = keys[np.searchsorted((keys[1:] + keys[:-1]) / 2, wanted)]
         return np.unique(np.where(abs(nearest - wanted) < tolerance, nearest, chosen)).tolist()
+
+    def lanes(self, times: Sequence[float]) -> list[list[float]]:
+        """Ascending times in a few runs that can be decoded side by side: no two need the same frames."""
+        if not times:
+            return []
+        keys = self.index.key_before(self.index.shown_at(np.array(times)))
+        count = max(1, min(MOST_LANES, int(LANE_MEGAPIXELS * 1e6 / (self.size[0] * self.size[1]))))
+        starts = np.unique(np.searchsorted(keys, keys[np.arange(count) * len(keys) // count]))
+        return [lane.tolist() for lane in np.split(np.array(times), starts[1:])]
 
     def frames(self, times: Sequence[float], size: Size | None = None) -> Iterator[np.ndarray]:
         """The RGB frame, (height, width, 3) uint8, that is on screen at each of the ascending `times`."""

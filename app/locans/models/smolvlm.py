@@ -18,6 +18,7 @@ from locans.models.prefix_tree import PrefixTree
 
 DEFAULT = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 END = "<end_of_utterance>"
+CPU_BATCH, GPU_BATCH = 1, 32  # frames
 MOST_TOKENS = 2048  # in one pass, whose attention grows with their square
 FRAME_MARKS = "<fake_token_around_image><global-img>", "<fake_token_around_image>"
 
@@ -46,6 +47,7 @@ class SmolVlm:
         native = config.vision_config.image_size
         self.side: int = max(1, round(min(side or native, native) / token_side)) * token_side
         self.key = (hub.fingerprint(folder), str(self.runtime), self.side)  # for the cache
+        self.batch = CPU_BATCH if self.runtime.on_cpu else GPU_BATCH
         self._model = self.runtime.place(model)
         self._preprocessing = read_json(folder / "preprocessor_config.json")
         self._markup, self._plain = (Tokenizer.from_file(str(folder / "tokenizer.json")) for _ in range(2))
@@ -58,7 +60,7 @@ class SmolVlm:
         size, resample = (self.side, self.side), self._preprocessing["resample"]
         resized = np.array([Image.fromarray(frame).resize(size, resample) for frame in frames])
         parts = self._model.model
-        batches = self.runtime.pixels(resized, self._preprocessing).split(1 if self.runtime.on_cpu else 32)
+        batches = self.runtime.pixels(resized, self._preprocessing).split(self.batch)
         tokens = [parts.connector(parts.vision_model(batch).last_hidden_state) for batch in batches]
         return torch.cat(tokens).float().cpu().numpy()
 

@@ -8,29 +8,27 @@ from typing import TYPE_CHECKING, Any
 
 import gradio as gr
 
+from locans.ask.settings import Settings
 from locans.datasets.assistq import Sample, is_generated, read_assistq, splits
-from locans.guide.result import PRETRAINED
 from locans.media.transcode import playable
 from locans.media.video import VideoFile
-from locans.models.checkpoint import Checkpoint, shipped_names
 from locans.ui import assistq_view as view
 from locans.ui import uploads
+from locans.ui.engines import described, offers
 from locans.ui.failure import one_sentence
 from locans.ui.gpu import ZERO_GPU, on_gpu
+from locans.ui.listeners import MODEL_WORK, QUIET
 from locans.ui.loading import LOADING
+from locans.ui.turns import Turn
 
 if TYPE_CHECKING:
     from locans.guide.candidates import Scorer
 
 HERE = Path(__file__).parent
-PRIVATE: dict[str, Any] = {
-    "api_visibility": "private",
-    "show_progress": "hidden",
-    "trigger_mode": "always_last",
-}
+PRIVATE: dict[str, Any] = QUIET | {"trigger_mode": "always_last"}
 
 
-def build(folder: Path, checkpoint: str | None) -> None:
+def build(folder: Path, settings: Settings, checkpoint: str | None) -> None:
     """Called inside a tab. A visitor chooses among the folder's questions and the server's engines."""
     samples = {
         f"{split}/{s.name}": s
@@ -39,10 +37,13 @@ def build(folder: Path, checkpoint: str | None) -> None:
         for s in read_assistq(folder, split)
     }
     samples = samples or {s.name: s for s in read_assistq(folder)}  # which says what the folder lacks
-    engines, about = _engines(checkpoint)
+    engines = offers(checkpoint, "aqtc")
+    about = described(
+        engines, "the Guide reads the labels and plans from the script.", "the paper's network."
+    )
     if ZERO_GPU:
-        for source in engines.values():
-            _scorer(source)
+        for offer in engines.values():
+            _scorer(settings, offer.source)
 
     first = next(iter(samples))
     with gr.Row():
@@ -75,7 +76,7 @@ def build(folder: Path, checkpoint: str | None) -> None:
             asked.check()
             photos = view.publish_photos(asked)
             yield view.question(asked, photos, chosen, None)
-            yield view.question(asked, photos, chosen, _score(engines[chosen], asked))
+            yield view.question(asked, photos, chosen, _score(settings, engines[chosen].source, asked))
         except Exception as error:
             yield view.fault(one_sentence(error))
 
@@ -95,35 +96,23 @@ def build(folder: Path, checkpoint: str | None) -> None:
     source.expand(lambda: True, None, opened, **PRIVATE)
     source.collapse(lambda: False, None, opened, **PRIVATE)
     gr.on([appliance.change, opened.change], watch, [appliance, opened], recording, **PRIVATE)
-    gr.on(None, show, [appliance, question, engine], page, concurrency_id="models", **PRIVATE)
+    gr.on(None, show, [appliance, question, engine], page, **MODEL_WORK, **PRIVATE)
 
 
 def _questions(sample: Sample) -> list[tuple[str, int]]:
     return [(f"{number + 1}. {question.text}", number) for number, question in enumerate(sample.questions)]
 
 
-def _engines(checkpoint: str | None) -> tuple[dict[str, str | None], str]:
-    """Each engine's checkpoint by the engine's name, the server's own first, and what to say about them."""
-    found = {name: Checkpoint.find(name, "aqtc") for name in [checkpoint, *shipped_names("aqtc-")] if name}
-    engines: dict[str, str | None] = {} if checkpoint else {PRETRAINED: None}
-    about = [f"{PRETRAINED}: the Guide reads the labels and plans from the script."]
-    for source, each in found.items():
-        if engines.setdefault(each.name, source) == source:
-            about.append(f"{each.name}: the paper's network. {each.trained_on}")
-    return engines | {PRETRAINED: None}, " ".join(
-        [*about, "The paper's own tables have not been reproduced."]
-    )
-
-
 @cache
-def _scorer(checkpoint: str | None) -> "Scorer":
+def _scorer(settings: Settings, checkpoint: str | None) -> "Scorer":
     with LOADING:
         from locans.guide.candidates import load_scorer
 
-        return load_scorer(checkpoint)
+        return load_scorer(checkpoint, settings.runtime())
 
 
 @on_gpu
-def _score(checkpoint: str | None, sample: Sample) -> list[list[float]]:
+def _score(settings: Settings, checkpoint: str | None, sample: Sample) -> list[list[float]]:
     """The scores of the sample's first question."""
-    return _scorer(checkpoint).score(sample)[0]
+    with Turn():
+        return _scorer(settings, checkpoint).score(sample)[0]

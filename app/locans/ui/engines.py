@@ -20,3 +20,12 @@ def offers(checkpoint: str | None, kind: str) -> dict[str, Offer]:
         found = Checkpoint.find(source, kind) if source else None
         named.setdefault(found.name if found else PRETRAINED, Offer(source, found))
     return named
+
+
+def described(named: dict[str, Offer], pretrained: str, network: str) -> str:
+    """What to say beside the choice, given what each of the two kinds does."""
+    about = [
+        f"{name}: {network} {found.trained_on}" if found else f"{name}: {pretrained}"
+        for name, (_, found) in named.items()
+    ]
+    return " ".join([*about, "The paper's own tables have not been reproduced."])

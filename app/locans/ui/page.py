@@ -14,7 +14,7 @@ from locans.ui.ask import api, work
 from locans.ui.ask.browser import Browser
 from locans.ui.ask.shelf import Shelf
 from locans.ui.ask.tab import AskTab
-from locans.ui.engines import offers
+from locans.ui.engines import described, offers
 from locans.ui.guard import refuse_url_inputs
 from locans.ui.guide import tab as guide_tab
 from locans.ui.uploads import uploads_folder
@@ -34,17 +34,17 @@ def build(
         raise InputError("--predictions needs --dataset, the folder that they were made on.")
     assistq = dataset if dataset and is_assistq(dataset) else None
     shelf = Shelf.open(dataset, split, predictions) if dataset and not assistq else None
-    for_ask, for_guide = _by_kind(checkpoint)
+    settings, (for_ask, for_guide) = settings or Settings(), _by_kind(checkpoint)
     uploads_folder()  # components note where files go when they are made
     with gr.Blocks(title="locans", analytics_enabled=False, fill_width=True) as demo:
         gr.HTML(HEADING, elem_id="heading", js_on_load=None, apply_default_css=False)
         if assistq:
             with gr.Tab("AssistQ"):
-                assistq_tab.build(assistq, for_guide)
+                assistq_tab.build(assistq, settings, for_guide)
         with gr.Tab("Ask", elem_id="ask"):
-            _build_ask(demo, settings or Settings(), for_ask, shelf)
+            _build_ask(demo, settings, for_ask, shelf)
         with gr.Tab("Guide"):
-            guide_tab.build(for_guide)
+            guide_tab.build(settings, for_guide)
     refuse_url_inputs(demo)
     return demo.queue(max_size=int(limits.QUEUE.value), api_open=False)
 
@@ -58,16 +58,11 @@ def _by_kind(checkpoint: str | None) -> tuple[str | None, str | None]:
 
 def _build_ask(demo: gr.Blocks, settings: Settings, checkpoint: str | None, shelf: Shelf | None) -> None:
     """Engines are offered by name. The first is the one that the server was started with."""
-    setups, about = {}, []
-    for name, (source, found) in offers(checkpoint, "locans").items():
-        setups[name] = work.Setup(settings, source)
-        what = (
-            f"the paper's network. {found.trained_on}" if found else "SigLIP2 locates and SmolVLM2 answers."
-        )
-        about.append(f"{name}: {what}")
+    engines = offers(checkpoint, "locans")
+    setups = {name: work.Setup(settings, offer.source) for name, offer in engines.items()}
+    about = described(engines, "SigLIP2 locates and SmolVLM2 answers.", "the paper's network.")
     browser = Browser(shelf) if shelf else None
-    about.append("The paper's own tables have not been reproduced. MSR-VTT is for research use only.")
-    tab = AskTab(setups, " ".join(about), browsing=bool(browser))
+    tab = AskTab(setups, f"{about} MSR-VTT is for research use only.", browsing=bool(browser))
     tab.listen()
     if browser:
         browser.listen(demo, tab)

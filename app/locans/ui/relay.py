@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Generator, Iterable
 from dataclasses import dataclass
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import TypeVar
 
 from locans.progress import Progress
+from locans.ui.turns import Line, Turn
+
+PATIENCE = 1.0  # seconds that work keeps its turn while nobody reads
 
 Item = TypeVar("Item")
 
@@ -21,23 +24,35 @@ class _Abandoned(BaseException):
     """Unwinds the work, past any `except Exception` in it."""
 
 
-def relay(work: Callable[[Progress], Iterable[Item]]) -> Generator[Item | Stage, None, None]:
-    """Yield `work`'s items and its progress reports.
+def relay(
+    work: Callable[[Progress], Iterable[Item]], turn: Turn | None = None
+) -> Generator[Item | Stage, None, None]:
+    """Yield `work`'s items and its progress reports. With a `turn`, it can give way at each of them.
 
     The work runs one step ahead of the reader. Once nobody reads, as when a visitor leaves, it stops.
     """
     steps: SimpleQueue[Item | Stage | BaseException | None] = SimpleQueue()
     wanted: SimpleQueue[bool] = SimpleQueue()
+    held = turn or Turn(line=Line())
+
+    def is_wanted() -> bool:
+        try:
+            return wanted.get(timeout=PATIENCE)
+        except Empty:
+            with held.aside():
+                return wanted.get()
 
     def hand_over(step: Item | Stage) -> None:
-        if not wanted.get():
+        if not is_wanted():
             raise _Abandoned
         steps.put(step)
+        held.give_way()
 
     def run() -> None:
         try:
-            for item in work(lambda name, fraction: hand_over(Stage(name, fraction))):
-                hand_over(item)
+            with held:
+                for item in work(lambda name, fraction: hand_over(Stage(name, fraction))):
+                    hand_over(item)
             steps.put(None)
         except BaseException as error:
             steps.put(error)

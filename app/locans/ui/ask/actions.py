@@ -179,6 +179,7 @@ def run_job(visit: Visit) -> Iterator[None]:
                 )
             yield
         asked = None
+        work.anticipate(job.setup, file)  # while the visitor reads or types
     finally:
         if asked and asked in screening.cases:  # it was interrupted, and half an answer is no result
             screening.cases.remove(asked)

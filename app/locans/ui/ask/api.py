@@ -13,6 +13,7 @@ from locans.ask.result import Result
 from locans.errors import InputError, LocansError
 from locans.media.video import VideoFile
 from locans.ui.ask import work
+from locans.ui.listeners import MODEL_WORK
 
 
 def register(setups: dict[str, work.Setup]) -> None:
@@ -56,4 +57,4 @@ def register(setups: dict[str, work.Setup]) -> None:
             gr.Dropdown(list(setups), value=default),
             gr.Checkbox(),
         ]
-        gr.Button().click(ask, inputs, gr.JSON(), api_name="ask", concurrency_id="models")
+        gr.Button().click(ask, inputs, gr.JSON(), api_name="ask", **MODEL_WORK)

@@ -19,13 +19,11 @@ from locans.ui.ask import actions, downloads, views, work
 from locans.ui.ask.actions import reporting
 from locans.ui.ask.form import Form, typed
 from locans.ui.ask.visit import Visit
+from locans.ui.listeners import ENCODING, MODEL_WORK, QUICK, QUIET
 from locans.ui.relay import Stage, relay
 
 SCRIPT = Path(__file__).with_name("ask.js").read_text(encoding="utf-8")
 PROPOSAL_SETS = {f"{', '.join(f'1/{n}' for n in scales)} ({sum(scales)})": scales for scales in TABLE_VI}
-QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "trigger_mode": "multiple"}
-QUICK = QUIET | {"concurrency_limit": 8, "concurrency_id": "quick"}
-ENCODING: dict[str, Any] = QUIET | {"concurrency_limit": 4, "concurrency_id": "encoding"}
 
 Values = dict[Any, Any]
 """Components' values, or their updates, by component."""
@@ -91,7 +89,7 @@ class AskTab:
         typing = QUICK | {"trigger_mode": "always_last"}
         gr.on([box.change for box in labels], self.mark, {self.visit, *self.boxes}, set(self.views), **typing)
         self.controller.download(self.export, self.visit, [self.controller, *self.views], **ENCODING)
-        self.ticket.change(self.run, self.visit, list(self.views), concurrency_id="models", **QUIET)
+        self.ticket.change(self.run, self.visit, list(self.views), **MODEL_WORK, **QUIET)
 
     def on(self, triggers: list[Any], handler: Callable[[Values, gr.EventData], Values], *more: Any) -> Any:
         """Run a quick handler at once. If it asks for model work, a new ticket puts that in the queue."""

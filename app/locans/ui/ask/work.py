@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from threading import Thread
+from threading import Thread, current_thread
 
 from locans.ask.pipeline import Pipeline
 from locans.ask.query import Query
@@ -17,8 +17,10 @@ from locans.spans import Scales, Span
 from locans.ui.gpu import ZERO_GPU, on_gpu
 from locans.ui.loading import LOADING
 from locans.ui.relay import Stage, relay
+from locans.ui.turns import Turn
 
 _pipelines: dict[tuple[Settings, str | None], Pipeline] = {}
+_anticipating: Thread | None = None
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,29 @@ def warm(setups: Sequence[Setup]) -> None:
         for setup in setups:
             pipeline = setup.pipeline(silent)
             pipeline.listener()
-            if watcher := getattr(pipeline.engine, "watcher", None):
-                _ = watcher.sentences
+            pipeline.engine.expect_speech()
     else:
         Thread(target=try_loading, daemon=True).start()
+
+
+def anticipate(setup: Setup, file: VideoFile) -> None:
+    """Encode ahead while the models are idle. It gives way to all other work, and ends when called again."""
+
+    def work(progress: Progress) -> list[Stage]:
+        pipeline, video = setup.open(file, progress)
+        pipeline.anticipate(video, progress)
+        return []
+
+    def follow() -> None:
+        with suppress(LocansError, OSError):  # a question that meets the same fault shows it
+            for _ in relay(work, Turn(seconds=0)):
+                if _anticipating is not current_thread():
+                    return
+
+    global _anticipating
+    if not ZERO_GPU:  # there it would spend the visitor's quota
+        _anticipating = Thread(target=follow, daemon=True)
+        _anticipating.start()
 
 
 @on_gpu
@@ -68,7 +89,7 @@ def prepare(setup: Setup, file: VideoFile) -> Iterator[Stage]:
         setup.open(file, progress)
         return []
 
-    yield from relay(work)
+    yield from relay(work, Turn())
 
 
 @on_gpu
@@ -77,7 +98,7 @@ def ask(setup: Setup, file: VideoFile, query: Query) -> Iterator[Stage | Result]
         pipeline, video = setup.open(file, progress)
         return pipeline.stream(video, query.question, query.options, scales=setup.scales, progress=progress)
 
-    yield from relay(work)
+    yield from relay(work, Turn())
 
 
 @on_gpu
@@ -90,4 +111,4 @@ def answer_from(
             progress(f"Answering from {span}", count / len(spans))
             yield pipeline.answer_from(video, span, query.question, query.options)
 
-    yield from relay(work)
+    yield from relay(work, Turn())

@@ -11,9 +11,10 @@ from locans.guide.appliance import Materials
 from locans.guide.request import checked_question
 from locans.guide.result import Plan
 from locans.ui.guide import work
+from locans.ui.listeners import MODEL_WORK
 
 
-def register(engines: dict[str, str | None]) -> None:
+def register(engines: dict[str, work.Setup]) -> None:
     default = next(iter(engines))
 
     def guide(
@@ -36,4 +37,4 @@ def register(engines: dict[str, str | None]) -> None:
 
     with gr.Column(visible=False):
         inputs = [gr.Textbox(), *(gr.File() for _ in range(4)), gr.Dropdown(list(engines), value=default)]
-        gr.Button().click(guide, inputs, gr.JSON(), api_name="guide", concurrency_id="models")
+        gr.Button().click(guide, inputs, gr.JSON(), api_name="guide", **MODEL_WORK)

@@ -8,33 +8,29 @@ from typing import Any
 
 import gradio as gr
 
+from locans.ask.settings import Settings
 from locans.media.files import read_json
 from locans.resources import shipped
 from locans.ui import uploads
-from locans.ui.engines import offers
+from locans.ui.engines import described, offers
 from locans.ui.guide import api, work
 from locans.ui.guide.visit import Files, Visit
+from locans.ui.listeners import ENCODING, MODEL_WORK, QUICK, QUIET
 
 HERE = Path(__file__).parent
 SCRIPTS = ("picture.js", "editor.js", "guide.js")
 EXAMPLE = shipped("assets") / "guide"
-QUIET: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "trigger_mode": "multiple"}
-QUICK: dict[str, Any] = QUIET | {"concurrency_limit": 8, "concurrency_id": "quick"}
 
 Values = dict[Any, Any]
 """Components' values, or their updates, by component."""
 
 
-def build(checkpoint: str | None = None) -> None:
+def build(settings: Settings, checkpoint: str | None) -> None:
     """Fill the current tab. Engines are offered by name, and the one that the server was given is first."""
-    engines: dict[str, str | None] = {}
-    about = []
-    for name, (source, found) in offers(checkpoint, "aqtc").items():
-        engines[name] = source
-        what = f"the paper's network picks each button. {found.trained_on}" if found else "reads the labels."
-        about.append(f"{name}: {what}")
-    about.append("The paper's own tables have not been reproduced.")
-    GuideTab(engines, " ".join(about)).listen()
+    offered = offers(checkpoint, "aqtc")
+    engines = {name: work.Setup(settings, offer.source) for name, offer in offered.items()}
+    about = described(offered, "reads the labels.", "the paper's network picks each button.")
+    GuideTab(engines, about).listen()
     api.register(engines)
     work.warm(engines.values())
 
@@ -44,7 +40,7 @@ def _read(name: str) -> str:
 
 
 class GuideTab:
-    def __init__(self, engines: dict[str, str | None], about: str) -> None:
+    def __init__(self, engines: dict[str, work.Setup], about: str) -> None:
         self.engines, self.example = engines, read_json(EXAMPLE / "example.json")
         self.visit = gr.State(Visit())
         with gr.Column(elem_id="guide"):
@@ -130,7 +126,7 @@ class GuideTab:
             visit, updates = values[self.visit], {}
             script = visit.script
             with visit.changing():
-                visit.checkpoint = self.engines[values[self.engine]]
+                visit.setup = self.engines[values[self.engine]]
                 updates = handler(values, event)
             return updates | self.draw(visit, script)
 
@@ -148,8 +144,8 @@ class GuideTab:
             yield self.state(visit)
 
         handled = gr.on(triggers, handle, self.inputs, self.outputs, **QUICK)
-        handled.then(run, self.visit, {self.controller, self.transcript}, concurrency_id="models", **QUIET)
-        handled.then(copy, self.visit, self.controller, concurrency_id="copies", concurrency_limit=2, **QUIET)
+        handled.then(run, self.visit, {self.controller, self.transcript}, **MODEL_WORK, **QUIET)
+        handled.then(copy, self.visit, self.controller, **ENCODING)
 
     def draw(self, visit: Visit, script: object) -> Values:
         """The transcript is sent only if it changed, so that typing in it is not lost."""
@@ -169,7 +165,7 @@ class GuideTab:
             "layout": layout and visit.layout_id,
             "buttons": [{"name": button.name, "box": button.box} for button in placed],
             "plan": plan and plan.to_dict(),
-            "engine": next(name for name, source in self.engines.items() if source == visit.checkpoint),
+            "engine": next((name for name, setup in self.engines.items() if setup == visit.setup), ""),
             "notes": visit.notes if layout else [],
             "stage": visit.stage and visit.stage.name,
             "error": visit.error,

@@ -47,7 +47,7 @@ class Visit:
     own: tuple[Layout, Path | None] | None = None  # boxes that the visitor made, and their picture
     notes: tuple[str, ...] = ()
     question: str = ""
-    checkpoint: str | None = None
+    setup: work.Setup = field(default_factory=work.Setup)
     plan: Plan | None = None
     # What the browser is told.
     shown: Path | None = None
@@ -57,6 +57,7 @@ class Visit:
     error: str = ""
     asks: int = 0  # a new question turns the page to its steps
     turn: int = 0  # counts changes, so that work for an earlier state is dropped
+    begun: int = 0  # the last turn whose work was started
 
     @contextmanager
     def reporting(self) -> Iterator[None]:
@@ -118,15 +119,16 @@ class Visit:
 
     def run(self) -> Iterator[None]:
         """Do whatever is left to do with the models. Yields whenever there is something new to show."""
-        files, turn = self.files, self.turn
+        files, turn, begun, self.begun = self.files, self.turn, self.begun, self.turn
         if (
-            self.error
+            begun == turn
+            or self.error
             or self.plan
             or not ((files.video or self.script) and (files.video or files.photo or files.buttons))
         ):
             return
         try:
-            for step in work.guide(self._given(), self.question, self.checkpoint):
+            for step in work.guide(self._given(), self.question, self.setup):
                 if self.turn != turn:
                     return
                 if isinstance(step, Stage):

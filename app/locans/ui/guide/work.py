@@ -1,55 +1,65 @@
 """The tab's calls to the models. What goes in and out pickles: on ZeroGPU they run in another process."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
+from locans.ask.settings import Settings
 from locans.guide.appliance import Appliance, Materials
 from locans.guide.result import Plan, Ranker
 from locans.progress import Progress
 from locans.ui.gpu import ZERO_GPU, on_gpu
 from locans.ui.loading import LOADING
 from locans.ui.relay import Stage, relay
+from locans.ui.turns import Turn
 
 if TYPE_CHECKING:
     from locans.guide.guide import Guide
 
 
+@dataclass(frozen=True)
+class Setup:
+    """Where the models run, and which checkpoint ranks the buttons, if any."""
+
+    settings: Settings = field(default_factory=Settings)
+    checkpoint: str | None = None
+
+
 @cache
-def _guide() -> "Guide":
+def _guide(settings: Settings) -> "Guide":
     from locans.guide.guide import Guide
 
-    return Guide.load()
+    return Guide.load(device=settings.device, precision=settings.precision)
 
 
 @cache
-def _ranker(checkpoint: str | None) -> Ranker | None:
-    if checkpoint is None:
+def _ranker(setup: Setup) -> Ranker | None:
+    if setup.checkpoint is None:
         return None
     from locans.guide.trained import TrainedRanker
 
-    return TrainedRanker.load(checkpoint, _guide().runtime, _guide().cache)
+    loaded = _guide(setup.settings)
+    return TrainedRanker.load(setup.checkpoint, loaded.runtime, loaded.cache)
 
 
-def warm(checkpoints: Iterable[str | None]) -> None:
+def warm(setups: Iterable[Setup]) -> None:
     """ZeroGPU needs every model loaded before the page opens. Elsewhere, each loads when first wanted."""
     if ZERO_GPU:
-        _guide().listener()
-        for checkpoint in checkpoints:
-            _ranker(checkpoint)
+        for setup in setups:
+            _guide(setup.settings).listener()
+            _ranker(setup)
 
 
 @on_gpu
-def guide(
-    given: Materials | Appliance, question: str, checkpoint: str | None
-) -> Iterator[Stage | Appliance | Plan]:
+def guide(given: Materials | Appliance, question: str, setup: Setup) -> Iterator[Stage | Appliance | Plan]:
     """The appliance, and then the plan if there is a question."""
 
     def work(progress: Progress) -> Iterator[Appliance | Plan]:
         if not _guide.cache_info().currsize:
             progress("Loading the models", 0.0)
         with LOADING:
-            loaded, ranker = _guide(), _ranker(checkpoint)
+            loaded, ranker = _guide(setup.settings), _ranker(setup)
         appliance = given if isinstance(given, Appliance) else loaded.open(given, progress)
         yield appliance
         if question:
@@ -57,4 +67,4 @@ def guide(
         else:
             loaded.study(appliance, progress)  # while the visitor types
 
-    yield from relay(work)
+    yield from relay(work, Turn())
