@@ -1,5 +1,6 @@
 """The running app as a program, or a stranger, reaches it."""
 
+import http.client
 import http.server
 import json
 import socket
@@ -87,6 +88,23 @@ def test_no_input_fetches_a_url(server):
             with pytest.raises(AppError, match="does not fetch URLs"):
                 client.predict(question="Why?", api_name=endpoint, **inputs)
         mock.shutdown()
+
+
+@pytest.mark.parametrize(
+    "route", ["process_recording", "component_server", "deep_link", "run-history/records"]
+)
+def test_routes_that_the_page_does_not_use_are_closed(server, route):
+    with pytest.raises(urllib.error.HTTPError) as refusal:
+        urllib.request.urlopen(f"{server}/gradio_api/{route}", b"")
+    assert b"does not offer" in refusal.value.read()
+
+
+@pytest.mark.parametrize(("route", "megabytes"), [("queue/join", 20), ("upload", 5000)])
+def test_a_request_that_is_too_large_is_refused_before_it_is_sent(server, route, megabytes):
+    connection = http.client.HTTPConnection(server.removeprefix("http://"), timeout=60)
+    headers = {"Content-Length": megabytes * 2**20, "Content-Type": "multipart/form-data; boundary=x"}
+    connection.request("POST", f"/gradio_api/{route}", headers=headers)
+    assert connection.getresponse().status == 413
 
 
 def test_it_listens_on_this_machine_only(server):

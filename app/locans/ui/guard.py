@@ -1,4 +1,4 @@
-"""Closes the ways in which Gradio would fetch a URL that a visitor names."""
+"""Closes what Gradio leaves open: routes that the page does not use, URLs as inputs, and endless requests."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -6,24 +6,42 @@ from pathlib import Path
 
 import gradio as gr
 from gradio_client.utils import is_http_url_like
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from locans import limits
+
 REFUSAL = "Upload the file itself: this app does not fetch URLs."
-_FETCHING_ROUTE = re.compile(r"/(?:file[=/]\s*[a-z]+://|proxy=|run-history/)", re.IGNORECASE)
+CLOSED = "This app does not offer that route."
+ENVELOPE = 2**20  # bytes that a request may hold beside its file or its text
+ESCAPED = 12  # bytes that a character takes in JSON, at most
+
+_FETCHING = re.compile(r"file[=/]\s*[a-z]+://|proxy=", re.IGNORECASE)
+# What the page and the API clients call. Of the rest, one would hand any upload to the system's ffmpeg.
+_OFFERED = re.compile(
+    r"file[=/]|(?:queue|call|heartbeat|stream)/"
+    r"|(?:upload|upload_progress|cancel|reset|info|openapi\.json|app_id|startup-events)/?$"
+)
 
 Mover = Callable[[str | Path | None], Awaitable[str | None]]
 
 
-class RefuseFetchingRoutes:
-    """Middleware: Gradio's `/file=URL` and `/proxy=URL` stream any address through the server."""
+class Guard:
+    """Middleware, which sees a request before Gradio does."""
 
     def __init__(self, app: ASGIApp) -> None:
-        self.app = app
+        self.uploads = RequestBodyLimitMiddleware(app, int(limits.UPLOAD.value * 2**20) + ENVELOPE)
+        self.others = RequestBodyLimitMiddleware(app, int(limits.SCRIPT.value * ESCAPED) + ENVELOPE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refused = scope["type"] == "http" and _FETCHING_ROUTE.search(scope["path"])
-        await (PlainTextResponse(REFUSAL, 403) if refused else self.app)(scope, receive, send)
+        route = scope.get("path", "").partition("/gradio_api/")[2]
+        app: ASGIApp = self.uploads if route == "upload" else self.others
+        if _FETCHING.match(route):
+            app = PlainTextResponse(REFUSAL, 403)
+        elif route and not _OFFERED.match(route):
+            app = PlainTextResponse(CLOSED, 403)
+        await app(scope, receive, send)
 
 
 def refuse_url_inputs(demo: gr.Blocks) -> None:

@@ -12,7 +12,7 @@ from locans import limits
 from locans.errors import LocansError
 from locans.media.cache import Cache
 from locans.ui import uploads
-from locans.ui.guard import RefuseFetchingRoutes
+from locans.ui.guard import Guard
 
 SWEEP_SECONDS = 60
 VISITS = 500  # whose state is kept in memory; the longest idle is dropped
@@ -48,7 +48,7 @@ def launch(demo: gr.Blocks, host: str | None = None, port: int | None = None) ->
             head=f"<style>{styles}</style>",  # the `css` option rewrites selectors, and breaks `:is(a, b)`
             max_file_size=int(limits.UPLOAD.value * 2**20),
             state_session_capacity=VISITS,
-            app_kwargs={"middleware": [Middleware(RefuseFetchingRoutes)]},
+            app_kwargs={"middleware": [Middleware(Guard)]},
             footer_links=["api"],
             run_history=False,
             enable_monitoring=False,
