@@ -1,9 +1,10 @@
 """Time Ask's features through the command line, the page's API and Python. Run it on an idle machine.
 
-    python benchmarks/interfaces.py DATA [commands] [features] [soak]
+    python benchmarks/interfaces.py DATA [commands] [features] [ahead] [soak]
 
 commands  starting the command line and the page, and asking through each
 features  the timeline, exports, the playable copy and all 15 answers, on a short and a long video
+ahead     what encoding ahead costs while the page is idle, and what it saves
 soak      200 requests from 8 visitors over 20 videos, with the server's memory and disk along the way
 """
 
@@ -24,8 +25,9 @@ from footage import join
 from gradio_client import Client, handle_file
 from speed import QUESTIONS, footage
 
-from locans import Settings
+from locans import Pipeline, Settings
 from locans.progress import silent
+from locans.spans import PAPER_SCALES, proposals
 
 ROOT = Path(__file__).parents[1]
 OPTIONS = "a toy\na book\na cup\na phone\na ball"
@@ -80,6 +82,10 @@ def commands(videos: dict[str, Path]) -> None:
             with timed(f"`/ask`: {name}"):
                 client.predict(handle_file(videos[video]), QUESTIONS[question], api_name="/ask")
         print(f"| The server's memory | {server.memory_info().rss / 1e9:.1f} GB |")
+        Client(address, verbose=False).submit(handle_file(videos["1h"]), QUESTIONS[0], api_name="/ask")
+        time.sleep(45)
+        with timed("`/ask`: a further question, while another visitor's hour is being encoded"):
+            client.predict(handle_file(videos["34s"]), QUESTIONS[2], api_name="/ask")
 
 
 def features(videos: dict[str, Path], data: Path) -> None:
@@ -89,6 +95,7 @@ def features(videos: dict[str, Path], data: Path) -> None:
     from locans.ui.ask.visit import Visit
 
     setup, form = work.Setup(Settings()), Form(QUESTIONS[0], OPTIONS)
+    work.anticipate = lambda setup, file: None  # it is timed apart
     for name in ("34s", "10min"):
         visit = Visit()
         with timed(f"{name}: opening, with the frame strip"):
@@ -114,8 +121,19 @@ def features(videos: dict[str, Path], data: Path) -> None:
             list(actions.copy_for_browser(visit))
 
 
+def ahead(videos: dict[str, Path]) -> None:
+    pipeline = Pipeline.load()
+    with timed("34s: encoding, and encoding ahead"):
+        pipeline.anticipate(video := pipeline.open(videos["34s"]))
+    with timed("34s: the first answer after that"):
+        pipeline.ask(video, QUESTIONS[0])
+    with timed("34s: answers from all 15 proposals after that"):
+        for proposal in proposals(video.file.whole, PAPER_SCALES):
+            pipeline.answer_from(video, proposal.span, QUESTIONS[0], OPTIONS)
+
+
 def soak(data: Path, work: Path, cache: Path) -> None:
-    """The questions ask for a time, which runs everything but the answerer. One in ten runs that too."""
+    """Every question is new, and every fifth has options."""
     clips = sorted((data / "msrvtt" / "videos").glob("*.mp4"))[:20]
     for number, clip in enumerate(clips):
         join([clip], work / f"soak-{number}.mp4", (298, 224), 1, seconds=6)
@@ -123,10 +141,9 @@ def soak(data: Path, work: Path, cache: Path) -> None:
         clients = [Client(address, verbose=False) for _ in range(8)]
 
         def visit(number: int) -> None:
-            question = f"When does person {number} appear?" if number % 10 else QUESTIONS[number // 10 % 8]
-            clients[number % 8].predict(
-                handle_file(work / f"soak-{number % 20}.mp4"), question, api_name="/ask"
-            )
+            question, options = f"What is person {number} holding?", None if number % 5 else OPTIONS
+            video = handle_file(work / f"soak-{number % 20}.mp4")
+            clients[number % 8].predict(video, question, options, api_name="/ask")
 
         for done in range(40, 201, 40):
             list(pool.map(visit, range(done - 40, done)))
@@ -138,7 +155,7 @@ def soak(data: Path, work: Path, cache: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds msrvtt/ and nextqa/")
-    parser.add_argument("parts", nargs="*", default=["commands", "features", "soak"])
+    parser.add_argument("parts", nargs="*", default=["commands", "features", "ahead", "soak"])
     parser.add_argument(
         "--work", type=Path, default=Path("runs/footage"), help="for the videos that it makes"
     )
@@ -151,6 +168,8 @@ def main() -> None:
                 soak(data, work, Path(cache))
             elif part == "features":
                 features(footage(data, work), data)
+            elif part == "ahead":
+                ahead(footage(data, work))
             else:
                 commands(footage(data, work))
 
