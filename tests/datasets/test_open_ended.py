@@ -42,6 +42,12 @@ def test_activitynet_pairs_answers_by_id_and_finds_the_video(tmp_path):
         read_activitynet(tmp_path, "train")
 
 
+def test_numbers_and_spaces_as_a_table_exports_them(tmp_path):
+    question = {**QUESTIONS[1], "question": "question\xa02 "}
+    write(tmp_path, [question], [{**ANSWERS[0], "answer": 2.0, "type": 7.0}])
+    assert read_activitynet(tmp_path, "train") == [Record("v__a", "2", "question 2", "2", kind="number")]
+
+
 def test_the_papers_vocabulary_leaves_out_4883_pairs(shared):
     records = read_activitynet(shared / "activitynet-qa", "train")
     known = set(commonest_answers(records, 1000))

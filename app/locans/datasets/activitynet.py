@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from locans.datasets.folders import Folder, fields
+from locans.datasets.folders import Folder, fields, optional_field
 from locans.datasets.records import Record
 from locans.errors import InputError
 from locans.media.files import read_json
@@ -22,7 +22,7 @@ def read_activitynet(path: str | Path, split: str) -> list[Record]:
     for key, entry in questions.items():
         name, question = fields(entry, ("video_name", "question"), f"{key} in {split}_q.json")
         (answer,) = fields(answers[key], ("answer",), f"{key} in {split}_a.json")
-        kind = str(answers[key].get("type", ""))
+        kind = optional_field(answers[key], "type")
         video = videos.get(f"v_{name}") or videos.get(name)
         number = key.removeprefix(f"v_{name}_")
         records.append(Record(f"v_{name}", number, question, answer, kind=KINDS.get(kind, kind), video=video))

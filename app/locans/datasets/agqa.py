@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from locans.datasets.folders import Folder, fields
+from locans.datasets.folders import Folder, fields, optional_field
 from locans.datasets.records import Record
 from locans.errors import InputError
 from locans.media.files import read_json
@@ -17,6 +17,6 @@ def read_agqa(path: str | Path, split: str) -> list[Record]:
     videos, records = folder.videos(), []
     for key, entry in entries.items():
         video, question, answer = fields(entry, ("video_id", "question", "answer"), f"{key} in {file.name}")
-        kind = str(entry.get("ans_type", ""))
+        kind = optional_field(entry, "ans_type").lower()
         records.append(Record(video, key, question, answer, kind=kind, video=videos.get(video)))
     return records

@@ -30,9 +30,15 @@ class Folder:
 
 
 def fields(entry: Any, names: tuple[str, ...], place: str) -> list[str]:
-    """The named fields of a JSON object, as text. Each must be a number, or text that is not blank."""
-    values = [entry.get(name) if isinstance(entry, dict) else None for name in names]
-    for name, value in zip(names, values, strict=True):
-        if type(value) not in (str, int) or not str(value).strip():
-            raise InputError(f"{place} has no usable {name}.")
-    return [str(value).strip() for value in values]
+    """The named fields of a JSON object, as text. Each must be a whole number, or text that is not blank."""
+    texts = [optional_field(entry, name) for name in names]
+    if not all(texts):
+        raise InputError(f"{place} has no usable {names[texts.index('')]}.")
+    return texts
+
+
+def optional_field(entry: Any, name: str) -> str:
+    value = entry.get(name) if isinstance(entry, dict) else None
+    if type(value) is float and value.is_integer():  # a table's export writes 3 as 3.0
+        value = int(value)
+    return " ".join(str(value).split()) if type(value) in (str, int) else ""
