@@ -141,8 +141,10 @@ def test_a_result_survives_json(pipeline, animals):
     assert Result.from_dict(data).to_dict() == data
 
 
-def test_another_script_is_located_and_gets_a_note(pipeline, animals):
-    result = next(pipeline.stream(animals, "狗在做什么？"))
+@pytest.mark.parametrize("question", ["狗是什么颜色的？", "Какого цвета собака?"])
+def test_another_script_is_located_and_answered_in_english_with_a_note(pipeline, animals, question):
+    result = pipeline.ask(animals, question)
+    assert "white" in result.answer
     assert result.span == pytest.approx(DOG_SPAN, abs=0.3) and "English" in result.notes[0]
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from locans.ask.wording import is_english
 from locans.models.smolvlm import Exchange, SmolVlm
 
 MOST_TOKENS = 60  # of a free answer
@@ -35,8 +36,11 @@ def choose_frames(relevance: np.ndarray, embeddings: np.ndarray, count: int) -> 
 def write_answer(model: SmolVlm, frames: np.ndarray, question: str, speech: str) -> Iterator[str]:
     """The answer as it grows, up to the end of its first sentence."""
     text, count = "", 0
-    for written in model.write(frames, Exchange(_brief(question, speech)), MOST_TOKENS):
-        text, count = written.lstrip(), count + 1
+    exchange = Exchange(_brief(question, speech))
+    if not is_english(question):  # it follows many languages, but writes nonsense in them
+        exchange = Exchange(f"{exchange.request.removesuffix('.')} in English.", opening=" The")
+    for written in model.write(frames, exchange, MOST_TOKENS):
+        text, count = (exchange.opening + written).lstrip(), count + 1
         if end := _SENTENCE_END.search(text):
             text = text[: end.end()]
             break
