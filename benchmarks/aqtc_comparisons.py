@@ -15,8 +15,7 @@ import typer
 from locans.cli import terminal
 from locans.datasets import assistq
 from locans.guide.features import Extractor, Recipe
-from locans.media.files import read_json
-from locans.models.checkpoint import write_atomically
+from locans.media.files import read_json, write_atomically
 from locans.training import assistq_metrics as metrics
 from locans.training.aqtc_setup import PRESETS
 from locans.training.aqtc_task import Data, GroundingTask, train_and_test

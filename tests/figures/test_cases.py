@@ -1,4 +1,3 @@
-import warnings
 from xml.etree import ElementTree
 
 import pytest
@@ -10,7 +9,7 @@ from locans.ask.query import Query
 from locans.ask.result import Answer, Level, Location, Result
 from locans.ask.video import Video
 from locans.figures.cases import draw_cases, save_cases
-from locans.figures.style import BLUE, GREEN
+from locans.figures.style import BLUE, GREEN, NO_FONT
 from locans.media.cache import Cache
 from locans.media.video import VideoFile
 from locans.spans import Span, proposals
@@ -45,7 +44,7 @@ def test_cases_stack_and_users_text_stays_text(scene, tmp_path):
 
 
 @pytest.mark.skipif("Noto Sans CJK JP" not in font_manager.get_font_names(), reason="needs a Chinese font")
-def test_other_scripts_have_their_glyphs(scene, tmp_path):
-    with warnings.catch_warnings():
-        warnings.filterwarnings("error", "Glyph")
-        save_cases([case(scene, "狗在做什么？ Что это? ما هذا")], tmp_path / "a.png")
+def test_other_scripts_have_their_glyphs_or_the_figure_says_why_not(scene, tmp_path):
+    for question, warned in {"狗在做什么？ Что это? ما هذا": False, "\N{CUNEIFORM SIGN A}?": True}.items():
+        save_cases([case(scene, question)], tmp_path / "a.pdf")
+        assert (NO_FONT in PdfReader(tmp_path / "a.pdf").pages[0].extract_text()) == warned

@@ -1,11 +1,13 @@
 import csv
+import errno
+import os
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from locans import InputError
-from locans.media.files import read_json, read_rows, read_text
+from locans import InputError, LocansError
+from locans.media.files import read_json, read_rows, read_text, write_atomically
 
 cell = st.text('abcé 1."', min_size=1, max_size=8).map(str.strip).filter(bool)
 
@@ -32,3 +34,14 @@ def test_broken_files_name_their_line(tmp_path):
     path.write_text('a,b\n"open,c\n')
     with pytest.raises(InputError, match="not valid CSV"):
         read_rows(path)
+
+
+def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
+    def full(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    write_atomically(tmp_path / "file", b"old")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(LocansError, match="file cannot be written: No space left"):
+        write_atomically(tmp_path / "file", b"new")
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

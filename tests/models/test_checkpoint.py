@@ -1,12 +1,11 @@
 import json
-import os
 
 import pytest
 import torch
 
 from locans.errors import InputError
 from locans.models import checkpoint
-from locans.models.checkpoint import Card, Checkpoint, save_checkpoint, shipped_names, write_atomically
+from locans.models.checkpoint import Card, Checkpoint, save_checkpoint, shipped_names
 
 CARD = Card("A layer", "Nothing.", "Apache-2.0.", "locans train", "None.")
 
@@ -44,14 +43,3 @@ def test_what_cannot_be_used_is_refused_with_its_cause(folder):
     (folder / "model.safetensors").rename(folder / "pytorch_model.bin")
     with pytest.raises(InputError, match=r"no model\.safetensors"):
         Checkpoint.find(folder, "locans")
-
-
-def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
-    def full(descriptor):
-        raise OSError("No space left on device")
-
-    write_atomically(tmp_path / "file", b"old")
-    monkeypatch.setattr(os, "fsync", full)
-    with pytest.raises(OSError):
-        write_atomically(tmp_path / "file", b"new")
-    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]

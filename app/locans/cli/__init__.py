@@ -1,5 +1,8 @@
 """The `locans` command. Each subcommand imports its heavy modules only when it runs."""
 
+import io
+import sys
+
 import typer
 
 from locans.cli import train
@@ -22,6 +25,8 @@ app.add_typer(train.app, name="train")
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot hold every script
+        sys.stdout.reconfigure(errors="backslashreplace")
     with exiting_on_bad_input():
         app(prog_name="locans")
 

@@ -171,7 +171,7 @@ def format_buttons(*layouts: Layout) -> str:
 
 
 def write_buttons(path: str | Path, *layouts: Layout) -> None:
-    Path(path).write_text(format_buttons(*layouts), encoding="utf-8")
+    files.write_atomically(Path(path), format_buttons(*layouts).encode())
 
 
 def _column(cell: str) -> str:

@@ -7,6 +7,7 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -100,13 +101,18 @@ class Cache:
         try:
             yield
         except (OSError, sqlite3.OperationalError, diskcache.Timeout) as error:
-            log.warning("Going on without the cache in %s: %s", self.folder, error)
+            _warn_once(f"Going on without the cache in {self.folder}: {getattr(error, 'strerror', error)}.")
             self._opened = None  # in case its folder was deleted
         except sqlite3.DatabaseError:
             log.warning("The cache in %s was damaged, and starts again empty.", self.folder)
             self._opened = None
             for file in [*self.folder.glob("cache.db*"), *self.folder.rglob("*.val")]:
                 file.unlink(missing_ok=True)
+
+
+@lru_cache(16)
+def _warn_once(message: str) -> None:
+    log.warning(message)
 
 
 def _name(key: Key) -> str:

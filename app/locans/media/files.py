@@ -1,15 +1,16 @@
-"""Users' files: that they exist, what identifies them, and their text."""
+"""Users' files: that they exist, what identifies them, their text, and writing one safely."""
 
 import csv
 import hashlib
 import io
 import json
+import os
 from pathlib import Path
 from typing import Any
 
 import charset_normalizer
 
-from locans.errors import InputError
+from locans.errors import InputError, LocansError
 
 DELIMITERS = ",;\t"
 
@@ -58,6 +59,22 @@ def read_rows(path: str | Path) -> list[tuple[int, list[str]]]:
     except csv.Error as error:
         raise InputError(f"{Path(path).name}, line {reader.line_num}, is not valid CSV: {error}.") from None
     return [(line, cells) for line, cells in rows if any(cells)]
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """After a kill or a full disk, `path` holds all of its old content or all of the new."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise LocansError(f"{path} cannot be written: {error.strerror}.") from error
+    finally:
+        partial.unlink(missing_ok=True)
 
 
 def _delimiter(text: str) -> str:

@@ -1,7 +1,6 @@
 """A trained network on disk: safetensors weights, a JSON config and a card. Nothing is ever unpickled."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from locans.errors import InputError
-from locans.media.files import read_json
+from locans.media.files import read_json, write_atomically
 from locans.models import hub
 from locans.resources import shipped
 
@@ -117,20 +116,6 @@ def write_tensors(path: Path, tensors: Mapping[str, "torch.Tensor"], **metadata:
 
     plain = {name: tensor.detach().cpu().contiguous().clone() for name, tensor in tensors.items()}
     write_atomically(path, save(plain, metadata or None))
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    """After a kill or a full disk, `path` holds all of its old content or all of the new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _folder(name: str | Path, kind: str | None) -> Path:

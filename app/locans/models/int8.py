@@ -37,7 +37,8 @@ SIBLINGS = {
 
 
 def available() -> bool:
-    return "fbgemm" in torch.backends.quantized.supported_engines
+    x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    return x86 and "fbgemm" in torch.backends.quantized.supported_engines
 
 
 def _mixed(values: torch.Tensor) -> torch.Tensor:

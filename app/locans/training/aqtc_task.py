@@ -16,7 +16,8 @@ from locans.datasets.assistq import Sample
 from locans.guide.features import Extractor
 from locans.guide.network import GroundingNetwork
 from locans.guide.network_inputs import UNKNOWN, Inputs, sample_inputs
-from locans.models.checkpoint import CARD, Card, write_atomically
+from locans.media.files import write_atomically
+from locans.models.checkpoint import CARD, Card
 from locans.progress import Progress, silent
 from locans.training import assistq_metrics as metrics
 from locans.training.aqtc_setup import Setup

@@ -9,7 +9,7 @@ from accelerate.utils import gather_object
 
 from locans.datasets.assistq import Sample
 from locans.errors import InputError
-from locans.models.checkpoint import write_atomically
+from locans.media.files import write_atomically
 from locans.progress import Progress, silent
 from locans.training.assistq_metrics import Scores
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from locans.models.checkpoint import write_atomically
+from locans.media.files import write_atomically
 from locans.training.state import Epoch
 
 PLOT, HISTORY = "curves.png", "history.json"

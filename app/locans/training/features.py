@@ -16,7 +16,7 @@ from locans.datasets.nextqa import VIDEO_SUFFIXES
 from locans.errors import InputError
 from locans.media import files
 from locans.media.bulk import Sample, read_videos
-from locans.models.checkpoint import write_atomically
+from locans.media.files import write_atomically
 from locans.progress import Progress, silent
 
 if TYPE_CHECKING:

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import torch
 
-from locans.models.checkpoint import CARD, write_atomically
+from locans.media.files import write_atomically
+from locans.models.checkpoint import CARD
 from locans.progress import Progress, silent
 from locans.training.locans_card import Scores
 from locans.training.locans_task import LocAnsTask

@@ -6,8 +6,7 @@ from typing import Any
 
 from locans.datasets.records import Record
 from locans.errors import InputError
-from locans.media.files import read_json
-from locans.models.checkpoint import write_atomically
+from locans.media.files import read_json, write_atomically
 from locans.spans import Span
 from locans.training.metrics import Outcome
 

@@ -9,8 +9,8 @@ import jinja2
 
 from locans.datasets.assistq import Sample, Step, control_key, named_controls
 from locans.media.buttons import Button
+from locans.media.files import write_atomically
 from locans.media.script import Line
-from locans.models.checkpoint import write_atomically
 from locans.ui import uploads
 
 PHOTO_SIDE = 1280  # pixels
