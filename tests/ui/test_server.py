@@ -99,11 +99,9 @@ def test_routes_that_the_page_does_not_use_are_closed(server, route):
     assert b"does not offer" in refusal.value.read()
 
 
-@pytest.mark.parametrize(("route", "megabytes"), [("queue/join", 20), ("upload", 5000)])
-def test_a_request_that_is_too_large_is_refused_before_it_is_sent(server, route, megabytes):
+def test_a_request_that_is_too_large_is_refused_before_it_is_sent(server):
     connection = http.client.HTTPConnection(server.removeprefix("http://"), timeout=60)
-    headers = {"Content-Length": megabytes * 2**20, "Content-Type": "multipart/form-data; boundary=x"}
-    connection.request("POST", f"/gradio_api/{route}", headers=headers)
+    connection.request("POST", "/gradio_api/queue/join", headers={"Content-Length": 20 * 2**20})
     assert connection.getresponse().status == 413
 
 

@@ -1,7 +1,14 @@
 import os
+import shutil
 import time
+from types import SimpleNamespace
+
+import pytest
+from starlette.responses import PlainTextResponse
+from starlette.testclient import TestClient
 
 from locans.ui import uploads
+from locans.ui.guard import Guard
 
 
 def test_expired_files_go_and_then_the_oldest_until_the_rest_fit(tmp_path, monkeypatch):
@@ -16,3 +23,12 @@ def test_expired_files_go_and_then_the_oldest_until_the_rest_fit(tmp_path, monke
     monkeypatch.setenv("LOCANS_UPLOADS_MB", "2")
     uploads.sweep()
     assert [hours for hours, path in paths.items() if path.exists()] == [0, 1]
+
+
+@pytest.mark.parametrize(("megabytes", "free", "status"), [(1, 9, 200), (4, 9, 413), (1, 0.5, 507)])
+def test_an_upload_must_fit_the_limit_and_the_disk(monkeypatch, megabytes, free, status):
+    monkeypatch.setenv("GRADIO_TEMP_DIR", "")
+    monkeypatch.setenv("LOCANS_MAX_UPLOAD_MB", "2")
+    monkeypatch.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=free * 2**20))
+    client = TestClient(Guard(PlainTextResponse("taken")))
+    assert client.post("/gradio_api/upload", content=bytes(megabytes * 2**20)).status_code == status

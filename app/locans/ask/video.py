@@ -1,9 +1,9 @@
 """An opened video: its file, its words, and whatever has been computed from its frames."""
 
 import io
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -38,7 +38,7 @@ class Video:
     def duration(self) -> float:
         return self.file.duration
 
-    def pictures(self, times: Sequence[float]) -> Iterator[np.ndarray]:
+    def pictures(self, times: Sequence[float]) -> Generator[np.ndarray, None, None]:
         """RGB frames at ascending times. New ones pass through JPEG too, so the cache changes no result."""
         keys = {
             time: ("picture", PICTURE_SIDE, JPEG_QUALITY, self.file.digest, round(float(time), 4))
@@ -78,10 +78,10 @@ class Video:
         """`encode`'s output for the frame at each ascending time, computed once for each `model`."""
 
         def compute(missing: list[float]) -> Iterator[np.ndarray]:
-            pictures = self.pictures(missing)
-            for start in range(0, len(missing), batch):
-                progress(stage, start / len(missing))
-                yield from encode(list(islice(pictures, batch)))
+            with closing(self.pictures(missing)) as pictures:
+                for start in range(0, len(missing), batch):
+                    progress(stage, start / len(missing))
+                    yield from encode(list(islice(pictures, batch)))
 
         return np.stack(self.cache.remember_each((*model, self.file.digest), [*map(float, times)], compute))
 

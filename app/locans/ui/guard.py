@@ -1,19 +1,23 @@
 """Closes what Gradio leaves open: routes that the page does not use, URLs as inputs, and endless requests."""
 
 import re
+import shutil
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 import gradio as gr
 from gradio_client.utils import is_http_url_like
+from starlette.datastructures import Headers
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from locans import limits
+from locans.ui.uploads import uploads_folder
 
 REFUSAL = "Upload the file itself: this app does not fetch URLs."
 CLOSED = "This app does not offer that route."
+NO_ROOM = "The server's disk has no room for this file."
 ENVELOPE = 2**20  # bytes that a request may hold beside its file or its text
 ESCAPED = 12  # bytes that a character takes in JSON, at most
 
@@ -41,7 +45,13 @@ class Guard:
             app = PlainTextResponse(REFUSAL, 403)
         elif route and not _OFFERED.match(route):
             app = PlainTextResponse(CLOSED, 403)
+        elif route == "upload" and _size(scope) > shutil.disk_usage(uploads_folder()).free:
+            app = PlainTextResponse(NO_ROOM, 507)
         await app(scope, receive, send)
+
+
+def _size(scope: Scope) -> int:
+    return int(Headers(scope=scope).get("content-length", 0))
 
 
 def refuse_url_inputs(demo: gr.Blocks) -> None:

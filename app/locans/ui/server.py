@@ -1,9 +1,10 @@
 """Serving the page, with defaults that are safe on the public internet."""
 
 import os
+import sys
 import time
 from pathlib import Path
-from threading import Thread
+from threading import Thread, current_thread, main_thread
 
 import gradio as gr
 from starlette.middleware import Middleware
@@ -35,7 +36,7 @@ THEME = gr.themes.Base(
 
 
 def launch(demo: gr.Blocks, host: str | None = None, port: int | None = None) -> None:
-    """Serve until interrupted."""
+    """Serve until interrupted, and then end the process."""
     default_host = "0.0.0.0" if os.environ.get("SPACE_ID") else "127.0.0.1"
     host = host or os.environ.get("GRADIO_SERVER_NAME") or default_host
     styles = "".join(path.read_text(encoding="utf-8") for path in STYLES)
@@ -53,6 +54,7 @@ def launch(demo: gr.Blocks, host: str | None = None, port: int | None = None) ->
             run_history=False,
             enable_monitoring=False,
             ssr_mode=False,
+            prevent_thread_lock=True,
         )
     except OSError as error:
         if "port" not in str(error):
@@ -61,6 +63,10 @@ def launch(demo: gr.Blocks, host: str | None = None, port: int | None = None) ->
         raise LocansError(
             f"Cannot listen on {place} of {host}: it is busy, so choose one with --port."
         ) from None
+    if current_thread() is main_thread():  # Gradio's reload mode runs app.py again in another
+        demo.block_thread()
+        sys.stdout.flush()
+        os._exit(0)  # a normal exit aborts if a model is running, and every write is atomic
 
 
 def _sweep_for_ever() -> None:
