@@ -191,3 +191,20 @@ def test_lanes_keep_every_time_and_share_no_key_frame(counter, times):
     keys = [set(index.key_before(index.shown_at(np.array(lane))).tolist()) for lane in lanes]
     assert [time for lane in lanes for time in lane] == times and all(lanes)
     assert sum(map(len, keys)) == len(set().union(*keys))
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mkv", "libx264", {"x264-params": "keyint=20:bframes=3:b-adapt=0:scenecut=0"}),
+        ("a.mp4", "mpeg4", {}),
+    ],
+)
+def test_a_hole_is_found_wherever_it_is_without_decoding(tmp_path, name, codec, options):
+    path = write_video(tmp_path / name, noise, codec=codec, options=options)
+    data = path.read_bytes()
+    assert VideoFile.open(path).duration == pytest.approx(20)
+    for start in range(len(data) // 10, len(data) * 8 // 10, len(data) // 23):
+        path.write_bytes(data[:start] + bytes(50_000) + data[start + 50_000 :])
+        with pytest.raises(InputError, match="damaged at"):
+            VideoFile.open(path)

@@ -1,6 +1,7 @@
 """Opening a user's media file, and listing its frames without decoding them."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +21,8 @@ SLACK = 1.0  # seconds by which timestamps may disagree before it means somethin
 UNEXPLAINED_BYTES = 4096  # more than a container puts between two packets
 MISSING_FRAMES = 2  # that may be listed and not there, or skipped in time, without meaning damage
 USUAL_FRAME = 1 / 25  # seconds, for a lone frame that states no length
+START_CODES = {"mpeg4": b"\0\0\1", "mpeg2video": b"\0\0\1", "mjpeg": b"\xff\xd8", "prores": b"icpf"}
+SHORT_PACKET = 32  # bytes, within which a start code stands; a shorter packet only repeats a frame
 
 
 def open_container(path: Path) -> InputContainer:
@@ -111,13 +114,24 @@ def _stated_duration(container: InputContainer, stream: av.VideoStream) -> float
     return (container.duration or 0) / av.time_base
 
 
+def _opening_check(stream: av.VideoStream, indexed: bool) -> Callable[[memoryview], bool]:
+    """Whether a packet begins as its codec's packets do, for the codecs where that is known."""
+    context = stream.codec_context
+    if context.name in ("h264", "hevc") and (context.extradata or b"")[:1] == b"\1":
+        return lambda data: 0 < int.from_bytes(data[:4]) < len(data)  # the length of its first unit
+    start = START_CODES.get(context.name, b"") if indexed else b""
+    return lambda data: len(data) < SHORT_PACKET or start in bytes(data[:SHORT_PACKET])
+
+
 def _intact_packets(
     container: InputContainer, stream: av.VideoStream, name: str
 ) -> Iterator[tuple[av.Packet, int]]:
     """The stream's packets with their stamps, refusing the damage that shows without decoding."""
     tick, origin, context = float(stream.time_base or 1), stream.start_time or 0, stream.codec_context
-    framed = context.name in ("h264", "hevc") and (context.extradata or b"")[:1] == b"\1"
     indexed = container.format.name.startswith("mov")  # any other skips what it cannot parse, silently
+    opens_well = _opening_check(stream, indexed)
+    # Matroska's decoding times are made up from earlier packets, so a jump shows that many packets late.
+    holes: deque[bool] = deque(maxlen=context.reorder_depth + 1)
     listed, count = len(stream.index_entries), 0
     latest, step, position, skipped, broken = origin, 0, 0, 0, False
     try:
@@ -129,15 +143,14 @@ def _intact_packets(
                 continue
             now = at if packet.dts is None else packet.dts
             jumped = step and now - latest > (MISSING_FRAMES + 1) * step
-            if broken or (jumped and not indexed and skipped > UNEXPLAINED_BYTES + packet.size / 4):
+            holes.append(count > 1 and skipped > UNEXPLAINED_BYTES + packet.size / 4)
+            if broken or (jumped and not indexed and any(holes)):
                 raise damaged(name, (latest - origin) * tick)
             if packet.is_keyframe and (latest - at) * tick > SLACK:
                 raise InputError(
                     f"{name} is several recordings joined, and its clock restarts: re-encode it."
                 )
-            # In MP4 and Matroska, an H.264 or HEVC packet opens with the length of its first unit.
-            # Only the very last packet may be broken, as when a recording is stopped.
-            broken = framed and not 0 < int.from_bytes(memoryview(packet)[:4]) < packet.size
+            broken = not opens_well(memoryview(packet))  # the last one may be, as when a recording is stopped
             latest, step, skipped = now, max(now - latest, 0) if count > 1 else 0, 0
             yield packet, at
     except av.FFmpegError:
