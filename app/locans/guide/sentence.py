@@ -14,6 +14,10 @@ _BREAK = re.compile(
 )
 
 
+# "To lock it, hold A, and to dim it, press B" is two instructions.
+_SECOND_AIM = re.compile(r"[,;] (?=((?:and|or|but) to [^,.]{1,100}), (.{1,40}))")
+
+
 @dataclass(frozen=True)
 class Sentence:
     marked: str  # with its **emphasis**, which tells a button's name from a common word
@@ -47,7 +51,9 @@ def commands(text: str) -> bool:
 def split_sentences(text: str) -> Iterator[tuple[int, int]]:
     """Where each sentence starts and ends."""
     start = 0
-    for end in [*(match.end() for match in _BREAK.finditer(text)), len(text)]:
+    ends = [match.end() for match in _BREAK.finditer(text)]
+    ends += [match.start(1) for match in _SECOND_AIM.finditer(text) if commands(match[2])]
+    for end in [*sorted(ends), len(text)]:
         while end - start > LONGEST_SENTENCE:
             cut = max(text.rfind(" ", start, start + LONGEST_SENTENCE), start + LONGEST_SENTENCE // 2)
             yield start, cut

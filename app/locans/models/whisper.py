@@ -32,6 +32,7 @@ NO_SPEECH = 0.6  # the model's own probability of no speech, above which a piece
 LEAST_LOG_PROBABILITY = -1.0  # a token's mean; below it the words are a guess
 REPETITIVE = 2.4  # a text that compresses by more than this is a loop, not speech
 LONGEST_LINE = 12.0  # seconds; speech without punctuation is cut at this length
+CONJUNCTIONS = ("and", "or", "but")  # after a comma, these open a clause that gets its own times
 QUIET = 0.1  # of a sentence's peak loudness
 
 
@@ -85,7 +86,8 @@ class Whisper:
         words = [self._tokenizer.decode([token]) for token in tokens]
         lines, first = [], 0
         for after, following in enumerate([*words[1:], ""], 1):
-            stop = re.search(r"[.!?。？！]\W*$", words[after - 1])
+            stop = bool(re.search(r"[.!?。？！]\W*$", words[after - 1]))
+            stop = stop or (words[after - 1] == "," and following.strip() in CONJUNCTIONS)
             long = starts[after] - starts[first] > LONGEST_LINE
             if after == len(words) or ((stop or long) and not re.match(r"[!-~]", following)):
                 end = starts[after - 1 if stop and after - first > 1 else after]
