@@ -116,7 +116,10 @@ def parse_spans(text: str) -> list[Span]:
 
 def checked(pair: Sequence[float], duration: float = math.inf) -> Span:
     """A user's span, trimmed to the video. One that runs backwards or lies outside the video is refused."""
-    span = Span(*map(float, pair))
+    try:
+        span = Span(*map(float, pair))
+    except (TypeError, ValueError):
+        raise InputError(f"A span is a pair of seconds, such as (12, 16), and not {pair!r}.") from None
     if not span.start < span.end:
         raise InputError(f"The span {span.start:g}-{span.end:g} must end after it starts.")
     trimmed = span.within(Span(0.0, duration))

@@ -134,6 +134,12 @@ def test_threads_and_an_empty_cache_give_the_same_result(pipeline, animals, tmp_
     assert results[0].to_dict() == results[1].to_dict()
 
 
+def test_slips_are_named(pipeline, animals):
+    assert "ends at 0:20" in next(pipeline.stream(animals, "What is shown at 1:30?")).notes[0]
+    with pytest.raises(LocansError, match="opened first"):
+        pipeline.ask(ANIMALS, "What is shown?")
+
+
 def test_a_result_survives_json(pipeline, animals):
     result = pipeline.ask(animals, "When does the parrot appear?", scales=TABLE_VI[3]).against([(8, 13)])
     data = json.loads(json.dumps(result.to_dict()))

@@ -1,14 +1,27 @@
 import pytest
 
-from locans import Result, Span
+from locans import InputError, Result, Span
 from locans.ask.query import Query
 from locans.ask.result import Answer, Location
 
 
-def judged(answer, right_answer, options=()):
+def result(answer, options=()):
     span = Span(0, 1)
-    result = Result(Query("Which?", options), 1, "pretrained", Location((), span), Answer(answer, span))
-    return result.against([], right_answer).correct
+    return Result(Query("Which?", options), 1, "pretrained", Location((), span), Answer(answer, span))
+
+
+def judged(answer, right_answer, options=()):
+    return result(answer, options).against([], right_answer).correct
+
+
+def test_a_mistyped_right_answer_has_a_note_until_it_is_corrected():
+    mistyped = result("red", ("red", "blue")).against([], "bleu")
+    assert "none of the options" in mistyped.notes[0] and not mistyped.against([], "blue").notes
+
+
+def test_a_boundary_that_is_not_a_pair_is_bad_input():
+    with pytest.raises(InputError, match="pair of seconds"):
+        result("red").against((0, 1))
 
 
 @pytest.mark.parametrize(

@@ -117,3 +117,8 @@ def test_any_text_gives_lines_or_one_sentence(pieces):
     else:
         assert lines
         assert all(line.span is None or line.span.length >= 0 for line in lines)
+
+
+def test_a_buttons_file_is_not_read_as_a_manual():
+    with pytest.raises(InputError, match="table of buttons"):
+        parse_script("name,x,y,w,h\npower,10,20,30,40\n")

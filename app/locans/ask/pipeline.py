@@ -11,21 +11,19 @@ from locans.ask.query import Query
 from locans.ask.result import Answer, Result
 from locans.ask.settings import Settings
 from locans.ask.video import Video
-from locans.ask.wording import is_english
-from locans.errors import out_of_memory_explained
+from locans.ask.wording import is_english, read
+from locans.errors import InputError, out_of_memory_explained
 from locans.media.cache import Cache
 from locans.media.script import subtitle_track
 from locans.media.sound import has_sound
 from locans.media.video import VideoFile
 from locans.progress import Progress, silent
-from locans.spans import Scales
+from locans.spans import Scales, clock
 
 if TYPE_CHECKING:
     from locans.models.whisper import Whisper
 
-ENGLISH_ONLY = (
-    "The span is found in many languages, but the answerer knows English best: ask in English if you can."
-)
+ENGLISH_ONLY = "The span is found in many languages, but the answerer knows English best, and answers in it."
 
 Options = Sequence[str] | str | None
 
@@ -101,7 +99,11 @@ class Pipeline:
     ) -> Iterator[Result]:
         """`ask` as it happens: first the span with an empty answer, then the answer as it grows."""
         query = Query.of(question, options)
+        if not isinstance(video, Video):
+            raise InputError("The video must be opened first: pass what `pipeline.open(path)` returns.")
         notes = video.file.notes + (() if is_english(query.question) else (ENGLISH_ONLY,))
+        if (named := read(query.question).during) and named.start >= video.duration:
+            notes += (f"The video ends at {clock(video.duration)}, before the time in the question.",)
         with out_of_memory_explained():
             location = self.engine.locate(video, query, scales, progress)
 

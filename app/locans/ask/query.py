@@ -30,7 +30,7 @@ class Query:
         limits.OPTIONS.check(len(kept), "The number of options")
         limits.OPTION_TEXT.check(sum(map(len, kept)), "The options' text")
         if len(kept) == 1:
-            raise InputError("There is only one option: give two or more, one on each line, or none.")
+            raise InputError("There is only one option: give two or more, each on its own, or none.")
         return cls(tidy(question), kept)
 
     @property

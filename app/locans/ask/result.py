@@ -11,6 +11,7 @@ from locans.spans import Proposal, Span
 
 PRETRAINED = "pretrained"
 DIGITS = 3  # of a second, in JSON
+NO_SUCH_OPTION = "The right answer is none of the options, so the case is not marked."
 
 
 @dataclass(frozen=True)
@@ -126,7 +127,10 @@ class Result:
     def against(self, boundaries: Iterable[Sequence[float]], right_answer: str = "") -> "Result":
         """This result beside a human's boundaries, and their answer. No model runs."""
         checked = tuple(spans.checked(pair, self.duration) for pair in boundaries)
-        return replace(self, boundaries=checked, right_answer=right_answer.strip())
+        notes = tuple(note for note in self.notes if note != NO_SUCH_OPTION)
+        marked = replace(self, boundaries=checked, right_answer=right_answer.strip(), notes=notes)
+        unknown = marked.right_answer and self.query.options and marked.right_option is None
+        return replace(marked, notes=(*notes, NO_SUCH_OPTION)) if unknown else marked
 
     def to_dict(self) -> dict[str, Any]:
         levels = self.location.levels

@@ -32,7 +32,9 @@ class Site:
 def serve(
     context: Context,
     host: Annotated[str | None, Option(help="By default 127.0.0.1, or every address on a Space.")] = None,
-    port: Annotated[int | None, Option(help="By default, the first free one from 7860.")] = None,
+    port: Annotated[
+        int | None, Option(help="By default, the first free one from 7860.", min=1, max=65535)
+    ] = None,
     dataset: Annotated[Path | None, Option(help="Browse a NExT-QA, NExT-GQA or AssistQ folder.")] = None,
     split: Annotated[str | None, Option(help="The data set's split.")] = None,
     predictions: Annotated[

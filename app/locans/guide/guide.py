@@ -12,7 +12,7 @@ import numpy as np
 
 from locans.errors import InputError
 from locans.guide import labels as labelling
-from locans.guide import views
+from locans.guide import views, words
 from locans.guide.appliance import Appliance, File, Materials
 from locans.guide.hands import Hands
 from locans.guide.instructions import read_instructions
@@ -156,9 +156,7 @@ class Guide:
         steps, notes = plan_steps(question, manual, self.encoder.embed)
         steps = [replace(step, span=_played(step.span, appliance)) for step in steps]
         if not steps:
-            english = re.search(
-                r"(?i)\b(?:how|what|which|where|the|to|i|it|my|set|turn|a|on|and)\b", question
-            )
+            english = words.GRAMMAR & set(words.split(question))
             notes = [NOT_COVERED, *([] if english else ["Questions and instructions must be in English."])]
         if ranker:
             steps = _ranked(ranker, question, steps, appliance)

@@ -27,6 +27,7 @@ WRAPPED = 0.8  # a PDF line this near to the longest on its page ran out of room
 _CLOCK = r"\d{1,3}(?::\d\d?){1,2}(?:[.,]\d+)?"
 _TIMED = re.compile(rf"\s*[\[(]?({_CLOCK})\s*(?:[-–—~]+|to)\s*({_CLOCK})[\])]?[\s:,;]*(.*)")
 _CUE = re.compile(rf"^[ \t]*{_CLOCK}[ \t]*-+>.*", re.MULTILINE)
+_BOX = re.compile(r"(?:[,;\t]\d{1,5}){4}")
 _UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff]")
 _VTT_NOTE = re.compile(r"\n\s*\n(?:NOTE|STYLE|REGION)\b.*?(?=\n\s*\n|\Z)", re.DOTALL)
 _VTT_CUE_NAME = re.compile(r"(?<=\n\n)(?!.*-->).+\n(?=.*-->)")
@@ -58,6 +59,8 @@ def parse_script(text: str, name: str = "The script") -> list[Line]:
     if _CUE.search(text):
         return _subtitles(text, name)
     rows = [row for row in text.splitlines() if row.strip()]
+    if len(rows) > 1 and all(_BOX.search(row) for row in rows[1:]):
+        raise InputError(f"{name} is a table of buttons, and not a manual or subtitles.")
     if rows and 2 * sum(bool(_TIMED.fullmatch(row)) for row in rows) >= len(rows):
         return _timed(rows, name)
     return _manual(text, name)

@@ -83,7 +83,7 @@ class RunState:
             raise InputError(f"{self.path} is damaged: train into another folder.") from None
         if changed := _differences(run["settings"], self.settings):
             raise InputError(
-                f"{self.path.parent} holds a run that differs in {', '.join(changed)}: "
+                f"{self.path.parent} holds a run that differs in {', '.join(changed[:3])}: "
                 "repeat its command to go on with it, or choose another folder."
             )
         self.network.load_state_dict(parts.pop("network"))

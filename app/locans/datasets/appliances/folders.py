@@ -2,9 +2,11 @@
 
 import json
 import random
+import shutil
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from PIL import Image
@@ -40,6 +42,13 @@ def invent(train: int, test: int, seed: int = 0) -> Iterator[tuple[str, str, App
 def write_dataset(folder: Path, train: int, test: int, seed: int = 0, progress: Progress = silent) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise InputError(f"{folder} is not empty: name a new folder.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(dir=folder.parent) as drafts:  # so that an interruption leaves no half data set
+        _write_all(draft := Path(drafts, "data"), train, test, seed, progress)
+        shutil.copytree(draft, folder, copy_function=shutil.move, dirs_exist_ok=True)
+
+
+def _write_all(folder: Path, train: int, test: int, seed: int, progress: Progress) -> None:
     annotations: dict[str, dict[str, Any]] = {}
     for done, (split, name, appliance, lesson) in enumerate(invent(train, test, seed)):
         progress("Drawing appliances", done / (train + test))

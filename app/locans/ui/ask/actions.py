@@ -172,7 +172,7 @@ def run_job(visit: Visit) -> Iterator[None]:
             elif isinstance(step, Answer) and job.case:
                 job.case.tried[job.spans[len(set(job.spans) & set(job.case.tried))]] = step
             elif isinstance(step, Result) and asked:
-                asked.result = replace(asked.result, reply=step.reply, notes=step.notes)
+                asked.result = replace(asked.result, reply=step.reply)
             elif isinstance(step, Result):
                 screening.show(
                     asked := Case(step.against(screening.boundaries, visit.right_answer), job.setup)
