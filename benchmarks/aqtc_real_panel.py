@@ -1,6 +1,6 @@
 """A checkpoint against the pretrained Guide on a real panel.
 
-    python benchmarks/aqtc_real_panel.py ../shared/data/panels/washing_machine
+    python benchmarks/aqtc_real_panel.py DATA/panels/washing_machine
 
 The folder has panel.jpg, buttons.csv, manual.txt, and tasks.json with the buttons that each plan must name.
 """
