@@ -24,7 +24,7 @@ ESCAPED = 12  # bytes that a character takes in JSON, at most
 _FETCHING = re.compile(r"file[=/]\s*[a-z]+://|proxy=", re.IGNORECASE)
 # What the page and the API clients call. Of the rest, one would hand any upload to the system's ffmpeg.
 _OFFERED = re.compile(
-    r"file[=/]|(?:queue|call|heartbeat|stream)/"
+    r"file[=/]|(?:queue|call|heartbeat|stream|dev)/"
     r"|(?:upload|upload_progress|cancel|reset|info|openapi\.json|app_id|startup-events)/?$"
 )
 
