@@ -116,6 +116,7 @@ def test_answers_from_other_spans_and_from_every_proposal(page, server):
     page.get_by_role("option", name="1/1, 1/2, 1/3 (6)").click()
     expect(ask(page, "Which furry pet is lying on the floor?")).to_contain_text("Success")
 
+    expect(page.get_by_role("button", name="Answer from every proposal")).to_be_visible()
     drag(page, "#timeline .strip", 3.5, 7.5)
     page.get_by_role("button", name="Answer from 0:03").click()
     expect(page.locator(".compare .card .seen")).to_have_count(3)

@@ -13,8 +13,7 @@ function shownWindow() {
   return { from: +from, length: to - from };
 }
 
-function timeAt(track, x) {
-  const box = track.getBoundingClientRect();
+function timeAt(box, x) {
   const { from, length } = shownWindow();
   return from + length * Math.min(1, Math.max(0, (x - box.left) / box.width));
 }
@@ -101,11 +100,12 @@ tab.addEventListener("pointerdown", (event) => {
   if (!track || event.button) return;
   const bar = event.target.closest(".bar")?.dataset;
   const edge = event.target.dataset.edge;
-  const anchor = edge ? +bar[edge === "start" ? "end" : "start"] : timeAt(track, event.clientX);
-  drag = { track, anchor, x: event.clientX, onBar: !!bar, index: bar && +bar.index, moved: false };
+  const box = track.getBoundingClientRect(); // kept, since the track may be drawn anew during the drag
+  const anchor = edge ? +bar[edge === "start" ? "end" : "start"] : timeAt(box, event.clientX);
+  drag = { track, box, anchor, x: event.clientX, onBar: !!bar, index: bar && +bar.index, moved: false };
 });
 
-const dragged = (x) => [drag.anchor, timeAt(drag.track, x)].sort((a, b) => a - b);
+const dragged = (x) => [drag.anchor, timeAt(drag.box, x)].sort((a, b) => a - b);
 
 window.addEventListener("pointermove", (event) => {
   if (!drag || !event.buttons || !(drag.moved ||= Math.abs(event.clientX - drag.x) > DRAG_PIXELS)) return;

@@ -1,5 +1,6 @@
 """The tab's calls to the models. What goes in and out pickles: on ZeroGPU they run in another process."""
 
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -18,6 +19,8 @@ from locans.ui.gpu import ZERO_GPU, on_gpu
 from locans.ui.loading import LOADING
 from locans.ui.relay import Stage, relay
 from locans.ui.turns import Turn
+
+IDLE = 1.0  # seconds before encoding ahead, in which the page draws its result
 
 _pipelines: dict[tuple[Settings, str | None], Pipeline] = {}
 _anticipating: Thread | None = None
@@ -72,6 +75,9 @@ def anticipate(setup: Setup, file: VideoFile) -> None:
         return []
 
     def follow() -> None:
+        time.sleep(IDLE)
+        if _anticipating is not current_thread():
+            return
         with suppress(LocansError, OSError):  # a question that meets the same fault shows it
             for _ in relay(work, Turn(seconds=0)):
                 if _anticipating is not current_thread():
