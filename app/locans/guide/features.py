@@ -97,12 +97,9 @@ class Extractor:
         return self._backbone.resized(side) if side else self._backbone
 
     def _embedded(self, backbone: TimmBackbone, what: Key, pictures: Iterable[np.ndarray]) -> np.ndarray:
-        key = (*what, backbone.key)
-        if kept := self.cache.get_arrays(key):
-            return kept["value"]
-        features = backbone.embed_images(pictures).astype(np.float16)
-        self.cache.put_arrays(key, value=features)
-        return features
+        return self.cache.remember_each(
+            what, [backbone.key], lambda _: [backbone.embed_images(pictures).astype(np.float16)]
+        )[0]
 
 
 def close_ups(photo: Photo, boxes: Sequence[Box]) -> Iterator[np.ndarray]:
