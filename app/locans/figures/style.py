@@ -25,6 +25,7 @@ NOTO_SCRIPTS = "Bengali Devanagari Ethiopic Gujarati Gurmukhi Kannada Khmer Mala
 FONTS = (
     "DejaVu Sans",
     "Noto Sans CJK JP",
+    "Noto Sans CJK SC",
     *(f"Noto Sans {script}" for script in NOTO_SCRIPTS.split()),
     "Arial Unicode MS",
     "PingFang SC",

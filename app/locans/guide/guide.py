@@ -156,7 +156,7 @@ class Guide:
         steps, notes = plan_steps(question, manual, self.encoder.embed)
         steps = [replace(step, span=_played(step.span, appliance)) for step in steps]
         if not steps:
-            english = words.GRAMMAR & set(words.split(question))
+            english = (words.GRAMMAR | words.SETTING | words.PRESSING) & set(words.split(question))
             notes = [NOT_COVERED, *([] if english else ["Questions and instructions must be in English."])]
         if ranker:
             steps = _ranked(ranker, question, steps, appliance)
