@@ -11,9 +11,9 @@ import typer
 
 from locans.datasets.appliances.catalogue import Role
 from locans.datasets.appliances.folders import invent
-from locans.datasets.assistq import GENERATED, Step
+from locans.datasets.assistq import GENERATED, ChoiceStep
+from locans.evaluation.assistq.metrics import step_metrics
 from locans.media.files import read_json
-from locans.training.assistq_metrics import step_metrics
 
 
 def main(folder: Path, submission: Path) -> None:
@@ -21,7 +21,7 @@ def main(folder: Path, submission: Path) -> None:
     for _, name, _, lesson in invent(0, made["test"], made["seed"]):
         for steps, entry in zip(lesson.questions.values(), scored.get(name, []), strict=False):
             for step, scores in zip(steps, entry["scores"], strict=True):
-                if Step(step.candidates, "", step.correct).button_only:
+                if ChoiceStep(step.candidates, "", step.correct).button_only:
                     common = step.control.function.role in (Role.POWER, Role.START)
                     row = step_metrics(scores, step.correct)["R@1"], 1 / len(scores)
                     groups["Power or Start" if common else "Another function"].append(row)

@@ -14,12 +14,12 @@ import typer
 
 from locans.cli import terminal
 from locans.datasets import assistq
-from locans.guide.features import Extractor, Recipe
+from locans.evaluation.assistq import metrics as metrics
+from locans.guide.network.features import AqtcFeatureRecipe, Extractor
 from locans.media.files import read_json, write_atomically
-from locans.training import assistq_metrics as metrics
-from locans.training.aqtc_setup import PRESETS
-from locans.training.aqtc_task import Data, GroundingTask, train_and_test
-from locans.training.loop import start_accelerator
+from locans.models.processes import start_accelerator
+from locans.training.aqtc.presets import PRESETS
+from locans.training.aqtc.task import AqtcSplits, GroundingTask, train_and_test
 
 VARIANTS = {
     "gru": {},
@@ -35,7 +35,7 @@ def main(
     folder: Path, out: Path, preset: str = "small", seeds: int = 2, variant: list[str] | None = None
 ) -> None:
     splits = *assistq.hold_out(assistq.read_assistq(folder, "train")), assistq.read_assistq(folder, "test")
-    accelerator, loaded = start_accelerator(), dict[Recipe, Data]()
+    accelerator, loaded = start_accelerator(), dict[AqtcFeatureRecipe, AqtcSplits]()
 
     def results(name: str, seed: int) -> metrics.Report:
         run, setup = out / f"{name}-{seed}", PRESETS[preset].changed(**VARIANTS[name], seed=seed)
@@ -44,7 +44,7 @@ def main(
         with terminal.progress_bar() as progress:
             if setup.recipe not in loaded:
                 generated = assistq.is_generated(folder)
-                loaded[setup.recipe] = Data.load(
+                loaded[setup.recipe] = AqtcSplits.load(
                     Extractor(setup.recipe), splits, generated, accelerator, progress
                 )
             changes = [

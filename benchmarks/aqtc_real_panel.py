@@ -11,7 +11,7 @@ import typer
 
 from locans.guide.appliance import Materials
 from locans.guide.guide import Guide
-from locans.guide.trained import TrainedRanker
+from locans.guide.network.ranker import TrainedRanker
 from locans.media.files import read_json
 
 

@@ -15,13 +15,13 @@ from pathlib import Path
 from footage import join
 
 from locans import Pipeline
-from locans.ask import answering
+from locans.ask.answering import writing
 from locans.ask.pretrained import PretrainedEngine
 from locans.ask.query import Query
 from locans.datasets.nextqa import read_nextqa
+from locans.evaluation.metrics import estimate
 from locans.media.video import sample_times
 from locans.spans import iou
-from locans.training.metrics import estimate
 
 FIRST_CLIP = 400  # the locator's constants were chosen on the clips before this one
 
@@ -68,9 +68,7 @@ def joined(pipeline: Pipeline, data: Path, work: Path) -> None:
         hits.append(float(spans[record.video or Path()].holds(result.span.middle)))
         query = Query.of(record.question, record.options)
         pictured = engine.watcher.pictured(video, embeddings, query).mean(0)
-        chances = answering.weigh_options(
-            engine.answerer, frames, query.question, "", query.choices, pictured
-        )
+        chances = writing.weigh_options(engine.answerer, frames, query.question, "", query.choices, pictured)
         even.append(float(record.options[chances.argmax()] == record.answer))
     report(f"{len(sources)} videos joined, midpoint in the right one", hits)
     report("accuracy from the located span", located)

@@ -68,7 +68,7 @@ def fresh(work: Path) -> Cache:
 
 def ask(data: Path, work: Path) -> None:
     pipeline = Pipeline.load()
-    pipeline.engine.expect_speech()
+    _ = pipeline.models.encoder
     sentences = [record.question for record in read_captions(data / "msrvtt", "train")]
     video = pipeline.open(data / "nextqa" / "videos" / "4260763967.mp4")
     pipeline.anticipate(video)

@@ -11,9 +11,9 @@ from statistics import mean
 
 import typer
 
-from locans.guide import views
 from locans.guide.appliance import Materials
 from locans.guide.guide import Guide
+from locans.guide.panel import views
 from locans.guide.result import Plan
 from locans.media.buttons import Button, read_buttons
 from locans.media.files import read_json

@@ -17,7 +17,7 @@ import typer
 
 from locans.guide.appliance import Materials
 from locans.guide.guide import Guide
-from locans.guide.views import clearest_view
+from locans.guide.panel.views import clearest_view
 from locans.media.cache import Cache
 from locans.resources import shipped
 
@@ -50,7 +50,7 @@ def main(photo: Path | None = None, script: Path | None = None) -> None:
     example = shipped("assets") / "guide"
     with tempfile.TemporaryDirectory() as folder:
         guide = Guide.load(cache=Cache(Path(folder)))
-        guide.listener()
+        _ = guide.models.transcriber
         guide.ocr.read(np.zeros((64, 64, 3), np.uint8))
         guide.ocr.read_key(np.zeros((64, 64, 3), np.uint8))
         print(f"{guide.runtime}, {torch.get_num_threads()} threads\n\n| Stage | Wall | CPU |\n|---|---|---|")

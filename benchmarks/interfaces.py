@@ -94,7 +94,7 @@ def features(videos: dict[str, Path], data: Path) -> None:
     from locans.ui.ask.form import Form
     from locans.ui.ask.visit import Visit
 
-    setup, form = work.Setup(Settings()), Form(QUESTIONS[0], OPTIONS)
+    setup, form = work.AskEngineChoice(Settings()), Form(QUESTIONS[0], OPTIONS)
     work.anticipate = lambda setup, file: None  # it is timed apart
     for name in ("34s", "10min"):
         visit = Visit()

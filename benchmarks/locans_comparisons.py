@@ -15,12 +15,12 @@ import typer
 from locans.cli.terminal import err
 from locans.datasets.feature_files import FeatureFiles
 from locans.datasets.folders import Folder
-from locans.training.corpus import Corpus
-from locans.training.locans_data import Data
-from locans.training.locans_run import train_and_measure
-from locans.training.locans_task import LocAnsTask
-from locans.training.loop import start_accelerator
-from locans.training.presets import PRESETS
+from locans.models.processes import start_accelerator
+from locans.training.locans.corpus import Corpus
+from locans.training.locans.data import LoadedCorpus
+from locans.training.locans.presets import PRESETS
+from locans.training.locans.run import train_and_measure
+from locans.training.locans.task import LocAnsTask
 
 PAPER = {"scorer": "eq6", "answers": "vocabulary", "label_prior": 0.0, "locator_owns_cross": True}
 UNBROKEN = PAPER | {"epochs": 6}  # as many epochs of the answer loss as 12 alternating ones have
@@ -49,7 +49,7 @@ def main(
 ) -> None:
     preset, accelerator = PRESETS["msrvtt"], start_accelerator()
     corpus = Corpus.read(Folder(msrvtt), preset, preset.setup)
-    data = Data.load(corpus, FeatureFiles(features), preset.setup, accelerator)
+    data = LoadedCorpus.load(corpus, FeatureFiles(features), preset.setup, accelerator)
     print(f"| Run | Best epoch | {' | '.join(f'{name}, before | after' for name in COLUMNS)} |")
     print("|---" * (2 + 2 * len(COLUMNS)) + "|")
     for name in only.split(",") if only else ROWS:

@@ -12,8 +12,8 @@ import typer
 from locans import Pipeline, Span
 from locans.datasets.folders import Folder
 from locans.datasets.msrvtt import read_captions
+from locans.evaluation.metrics import estimate
 from locans.media.video import VideoFile, sample_times
-from locans.training.metrics import estimate
 
 CLIPS = 5  # in each video
 SIZE = (320, 240)  # pixels

@@ -16,8 +16,8 @@ from transformers import AutoModelForImageTextToText, AutoProcessor, DynamicCach
 
 from locans import Settings
 from locans.datasets.nextqa import read_nextqa
+from locans.evaluation.metrics import estimate
 from locans.models import hub
-from locans.training.metrics import estimate
 
 MOST_FRAMES = 64
 LETTERS = "ABCDE"

@@ -11,7 +11,17 @@ from serving import ROOT, running_app
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-PATIENCE = 180_000  # milliseconds; the page may be loading its models
+PATIENCE = (
+    int(os.environ.get("PATIENCE", 40)) * 1000
+)  # milliseconds that a browser waits for one step; the server's models are loaded by then
+MARKED_BY_FIXTURE = {"pipeline": "model", "guide": "model", "server": "model", "browser": "browser"}
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for fixture in MARKED_BY_FIXTURE.keys() & set(item.fixturenames):
+            item.add_marker(MARKED_BY_FIXTURE[fixture])
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -51,9 +61,12 @@ def pipeline():
 
 
 @pytest.fixture(scope="session")
-def server():
-    """The address of `python app.py`."""
+def server(scene):
+    """The address of `python app.py`, once it has answered a question."""
+    from gradio_client import Client, handle_file
+
     with running_app() as address:
+        Client(address, verbose=False).predict(handle_file(scene), "What colour is it?", api_name="/ask")
         yield address
 
 

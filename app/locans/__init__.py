@@ -9,9 +9,10 @@ from locans.spans import Span
 if TYPE_CHECKING:
     from locans.ask.pipeline import Pipeline
     from locans.ask.result import Result
-    from locans.ask.settings import Settings
     from locans.guide.guide import Guide
+    from locans.settings import Settings
 
+__version__ = "0.2.0"
 __all__ = ["Guide", "InputError", "LocansError", "Pipeline", "Result", "Settings", "Span"]
 
 # Imported on first use, so that `locans --help` does not wait for torch.
@@ -19,7 +20,7 @@ _LAZY = {
     "Guide": "locans.guide.guide",
     "Pipeline": "locans.ask.pipeline",
     "Result": "locans.ask.result",
-    "Settings": "locans.ask.settings",
+    "Settings": "locans.settings",
 }
 
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from locans.ask.answering import MOST_TOKENS, choose_frames, write_answer
+from locans.ask.answering.writing import MOST_TOKENS, choose_frames, write_answer
 
 
 def written(text):

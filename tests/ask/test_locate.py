@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from locans.ask import locate as module
-from locans.ask.belief import Evidence
+from locans.ask.locating import locate as module
+from locans.ask.locating.belief import Evidence
 from locans.ask.wording import Wording
 from locans.spans import PAPER_SCALES, TABLE_VI, Span, iou
 

@@ -11,6 +11,8 @@ from locans.models.checkpoint import Checkpoint
 from scenes import scene_frame, write_video
 from toy_qa import in_this_process, write_glove
 
+pytestmark = pytest.mark.model
+
 SHIPPED = "locans-msrvtt"
 
 

@@ -12,6 +12,8 @@ from locans.cli import app
 from locans.errors import InputError
 from toy_qa import in_two_processes
 
+pytestmark = pytest.mark.model
+
 QUICK = [
     *("--preset", "small", "--text", "sentence-transformers/all-MiniLM-L6-v2", "--frame-size", "32"),
     *("--mask-size", "32", "--close-up-size", "64", "--width", "24", "--dropout", "0", "--epochs", "4"),

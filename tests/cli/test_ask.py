@@ -7,6 +7,8 @@ from PIL import Image
 
 from locans.resources import shipped
 
+pytestmark = pytest.mark.model
+
 ANIMALS = shipped("assets") / "ask" / "animals.mp4"
 
 

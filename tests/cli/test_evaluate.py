@@ -7,6 +7,8 @@ from locans import InputError, Pipeline
 from locans.cli import app
 from nextqa_folder import NEXTQA, write_nextqa
 
+pytestmark = pytest.mark.model
+
 
 def test_it_reports_saves_and_resumes(pipeline, tmp_path, monkeypatch):
     folder, out, asked = write_nextqa(tmp_path / "data"), tmp_path / "run", []

@@ -8,7 +8,7 @@ from PIL import Image
 
 import appliances
 from locans.datasets import assistq
-from locans.datasets.assistq import Step, named_controls, parse_question, plain_text, read_assistq
+from locans.datasets.assistq import ChoiceStep, named_controls, parse_question, plain_text, read_assistq
 from locans.errors import InputError
 
 RECORD = {
@@ -49,8 +49,8 @@ def test_every_control_is_found_in_order(tags):
 
 
 def test_steps_that_words_cannot_decide():
-    assert Step(("Press <button1>", "Press <button12>"), "", 0).button_only
-    assert not Step(("Press <button1>", "Hold <button2>"), "", 0).button_only
+    assert ChoiceStep(("Press <button1>", "Press <button12>"), "", 0).button_only
+    assert not ChoiceStep(("Press <button1>", "Hold <button2>"), "", 0).button_only
 
 
 @pytest.mark.parametrize("correct", [2, "2", 2.0])

@@ -1,11 +1,11 @@
 import numpy as np
 
 import appliances
-from locans.datasets.assistq import Question, Step, read_assistq
+from locans.datasets.assistq import ChoiceStep, Question, read_assistq
+from locans.evaluation.assistq.metrics import BUTTON_ONLY, report
+from locans.evaluation.assistq.scorers import Reading, follow_plan, load_scorer
 from locans.guide import result
-from locans.guide.candidates import Reading, follow_plan, load_scorer
 from locans.media.buttons import Box, Button
-from locans.training.assistq_metrics import BUTTON_ONLY, report
 
 PRESS = tuple(f"Press <button{n}>" for n in (1, 2, 12))
 
@@ -15,7 +15,7 @@ def choices(question, planned, *steps):
     plan = [
         result.Step(text, tuple(Button(name, Box(0, 0, 1, 1)) for name in names)) for text, *names in planned
     ]
-    asked = Question(question, tuple(Step(candidates, "", None) for candidates in steps))
+    asked = Question(question, tuple(ChoiceStep(candidates, "", None) for candidates in steps))
     scores = follow_plan(
         asked, {"": Reading(plan, {}, np.ones((1, 1)))}, lambda texts: np.ones((len(texts), 1))
     )

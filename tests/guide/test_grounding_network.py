@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 import torch
 
-from locans.datasets.assistq import Question, Step
-from locans.guide.features import close_ups, masks
-from locans.guide.network import Architecture, GroundingNetwork
-from locans.guide.network_inputs import make_inputs
+from locans.datasets.assistq import ChoiceStep, Question
+from locans.guide.network.features import close_ups, masks
+from locans.guide.network.inputs import make_inputs
+from locans.guide.network.model import Architecture, GroundingNetwork
 from locans.media.buttons import Box, Button
 from locans.media.photo import Photo
 from locans.media.script import Line
@@ -40,7 +40,7 @@ class NoiseExtractor:
 
 
 def question(*steps, text="How to start it?", correct=0):
-    return Question(text, tuple(Step(candidates, "", correct) for candidates in steps))
+    return Question(text, tuple(ChoiceStep(candidates, "", correct) for candidates in steps))
 
 
 def inputs(*questions, script=SCRIPT, video="video"):

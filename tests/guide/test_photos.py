@@ -3,7 +3,7 @@ from PIL import Image
 
 from locans.errors import InputError
 from locans.guide.appliance import Appliance, Materials
-from locans.guide.views import carry
+from locans.guide.panel.views import carry
 from locans.media.buttons import Button, Layout, read_buttons, write_buttons
 from locans.media.photo import Photo
 from locans.media.script import parse_script

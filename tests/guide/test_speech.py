@@ -1,6 +1,6 @@
 import pytest
 
-from locans.guide.speech import spoken
+from locans.guide.reading.speech import spoken
 from locans.media.script import Line
 from locans.spans import Span
 

@@ -4,13 +4,15 @@ import pytest
 
 import appliances
 from locans.datasets.assistq import read_assistq
+from locans.evaluation.assistq.metrics import BUTTON_ONLY, report
+from locans.guide.network.ranker import TrainedRanker
 from locans.guide.result import Step
-from locans.guide.trained import TrainedRanker
 from locans.media.buttons import Box, Button
 from locans.media.photo import Photo
 from locans.media.script import Line
 from locans.resources import shipped
-from locans.training.assistq_metrics import BUTTON_ONLY, report
+
+pytestmark = pytest.mark.model
 
 
 @pytest.fixture(scope="module")

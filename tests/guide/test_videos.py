@@ -4,7 +4,7 @@ import pytest
 
 from locans.errors import InputError
 from locans.guide.appliance import Materials
-from locans.guide.hands import Hands
+from locans.guide.panel.hands import Hands
 from locans.media.buttons import Box
 from locans.media.cache import Cache
 from locans.spans import Span

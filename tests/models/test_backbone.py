@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 import timm
 import torch
 from PIL import Image
@@ -6,6 +7,8 @@ from PIL import Image
 from locans.models import hub
 from locans.models.backbone import load_backbone
 from locans.models.device import Runtime
+
+pytestmark = pytest.mark.model
 
 RESNET = "timm/resnet50.a1_in1k"
 

@@ -1,7 +1,10 @@
 import numpy as np
+import pytest
 
-from locans.models.bert import Bert
 from locans.models.device import Runtime
+from locans.models.tokens.bert import Bert
+
+pytestmark = pytest.mark.model
 
 
 def test_a_sentences_tokens_do_not_depend_on_its_batch():

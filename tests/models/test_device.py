@@ -8,8 +8,8 @@ import torch
 
 from locans import InputError, Pipeline
 from locans.models import int8
+from locans.models.answerers.smolvlm import Exchange
 from locans.models.device import Runtime
-from locans.models.smolvlm import Exchange
 from scenes import scene_frame
 from tiny_models import write_tiny_models
 

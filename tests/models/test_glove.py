@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from locans.errors import InputError
-from locans.models.glove import Glove
+from locans.models.tokens.glove import Glove
 
 CLEAN = "is 1 2\nn't 3 4\ncafé 5 6\n"
 

@@ -4,7 +4,8 @@ from transformers import AutoProcessor
 
 from locans import Settings
 from locans.models import hub
-from locans.models.smolvlm import Exchange, SmolVlm
+from locans.models.answerers.smolvlm import Exchange, SmolVlm
+from locans.models.loader import Models
 from scenes import scene_frame
 from tiny_models import write_tiny_models
 
@@ -28,7 +29,7 @@ def test_users_text_cannot_make_control_tokens(pipeline):
 
 def test_one_pass_over_shared_text_equals_a_pass_for_each(tmp_path):
     settings = write_tiny_models(tmp_path, device="cpu", precision="float32")
-    model = SmolVlm(settings.answerer, settings.runtime())
+    model = SmolVlm(settings.answerer, Models(settings).runtime)
     frames = model.see([scene_frame(0), scene_frame(13)])
     exchanges = [
         Exchange(request, " So:", reply) for request in ("Why?", "Who?") for reply in (" red", " rose")

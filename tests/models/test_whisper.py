@@ -8,6 +8,8 @@ from locans.media.video import VideoFile
 from locans.models.whisper import Whisper
 from locans.resources import shipped
 
+pytestmark = pytest.mark.model
+
 
 @pytest.fixture(scope="module")
 def whisper():

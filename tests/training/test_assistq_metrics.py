@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from locans.datasets.assistq import Question, Step
-from locans.training.assistq_metrics import BUTTON_ONLY, report, step_metrics
+from locans.datasets.assistq import ChoiceStep, Question
+from locans.evaluation.assistq.metrics import BUTTON_ONLY, report, step_metrics
 
 
 def test_second_of_four():
@@ -21,10 +21,13 @@ def test_ties_give_no_scorer_more_than_chance(scores):
 
 
 def test_means_are_over_steps_and_grouped_as_in_table_2():
-    by_button, by_words = Step(("<button1>", "<button2>"), "", 0), Step(("a", "b", "c", "d"), "", 0)
+    by_button, by_words = (
+        ChoiceStep(("<button1>", "<button2>"), "", 0),
+        ChoiceStep(("a", "b", "c", "d"), "", 0),
+    )
     samples = [
         SimpleNamespace(button_count=10, questions=[Question("", (by_button, by_words))]),
-        SimpleNamespace(button_count=21, questions=[Question("", (by_button, Step(("a",), "", None)))]),
+        SimpleNamespace(button_count=21, questions=[Question("", (by_button, ChoiceStep(("a",), "", None)))]),
     ]
     results = report(samples, [[[[1, 0], [4, 3, 2, 1]]], [[[0, 1], [1]]]])
     assert {name: (row["steps"], row["R@1"]) for name, row in results.items()} == {

@@ -4,10 +4,12 @@ import shutil
 import numpy as np
 import pytest
 
-from locans.datasets.feature_files import FeatureFiles, Recipe
+from locans.datasets.feature_files import FeatureFiles, VideoFeatureRecipe
 from locans.errors import InputError
 from scenes import scene_frame, write_video
 from toy_qa import in_this_process, in_two_processes
+
+pytestmark = pytest.mark.model
 
 RESNET = "timm/resnet50.a1_in1k"
 OPTIONS = ["--backbone", RESNET, "--frames", 2, "--workers", 1, "--json"]
@@ -34,7 +36,7 @@ def test_a_run_reports_bad_videos_and_a_second_does_only_what_changed(videos, tm
     assert (first["written"], first["failures"]) == (2, ["broken.mp4 is not a video file."])
     files = FeatureFiles(tmp_path / "out")
     (blue, also_blue), (before, red) = files["stays_blue"].rows, files["turns_red"].rows
-    assert (files.recipe, files["turns_red"].duration) == (Recipe(RESNET, 2), 20)
+    assert (files.recipe, files["turns_red"].duration) == (VideoFeatureRecipe(RESNET, 2), 20)
     assert 10 * np.linalg.norm(blue - also_blue) < np.linalg.norm(before - red)
 
     write(videos / "stays_blue.MKV", 6)

@@ -19,10 +19,10 @@ from locans.datasets.folders import Folder
 from locans.errors import InputError
 from locans.models.checkpoint import Checkpoint
 from locans.training import loop
-from locans.training.corpus import Corpus
-from locans.training.locans_data import Data
-from locans.training.locans_task import LocAnsTask
-from locans.training.presets import PRESETS
+from locans.training.locans.corpus import Corpus
+from locans.training.locans.data import LoadedCorpus
+from locans.training.locans.presets import PRESETS
+from locans.training.locans.task import LocAnsTask
 from locans.training.state import Epoch
 from toy_qa import (
     COLOURS,
@@ -34,6 +34,8 @@ from toy_qa import (
     write_glove,
     write_toy,
 )
+
+pytestmark = pytest.mark.model
 
 
 @pytest.fixture(scope="module")
@@ -56,7 +58,7 @@ def task(folder, toy):
     preset, accelerator = PRESETS["activitynet-qa"], loop.start_accelerator()
     setup = preset.setup.changed(width=16, clips=5, text=str(folder / "glove.txt"))
     corpus = Corpus.read(Folder(folder), preset, setup)
-    data = Data.load(corpus, FeatureFiles(folder / "features"), setup, accelerator)
+    data = LoadedCorpus.load(corpus, FeatureFiles(folder / "features"), setup, accelerator)
     return LocAnsTask(data, preset, setup, accelerator)
 
 

@@ -3,9 +3,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from locans.datasets.nextqa import read_nextqa
+from locans.evaluation.metrics import Outcome, accuracy, estimate, grounding
 from locans.media.video import VideoFile
 from locans.spans import Span
-from locans.training.metrics import Outcome, accuracy, estimate, grounding
 
 OUTCOMES = [
     Outcome("TN", True, Span(0, 10), 50, (Span(5, 10),)),

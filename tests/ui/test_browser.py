@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from locans.datasets.nextqa import read_nextqa
-from locans.training import predictions
+from locans.evaluation import predictions
 from nextqa_folder import write_nextqa
 from serving import running_app
 

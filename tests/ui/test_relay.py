@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from locans.ui.relay import Stage, relay
-from locans.ui.turns import Line, Turn
+from locans.ui.serving.relay import Stage, relay
+from locans.ui.serving.turns import Turn, TurnQueue
 
 
 def test_progress_and_items_arrive_in_order_and_then_the_error():
@@ -57,8 +57,8 @@ def until(condition):
 
 @pytest.mark.parametrize(("seconds", "order"), [(3600, "aaabbb"), (0, "abbbaa")])
 def test_work_gives_way_once_its_time_is_up(monkeypatch, seconds, order):
-    monkeypatch.setattr("locans.ui.relay.PATIENCE", 3600)
-    line, log = Line(), []
+    monkeypatch.setattr("locans.ui.serving.relay.PATIENCE", 3600)
+    line, log = TurnQueue(), []
     with ThreadPoolExecutor(2) as visitors, Turn(line=line):
         visitors.submit(list, relay(steps_named("a", log), Turn(seconds, line)))
         until(lambda: len(line.turns) == 2)
@@ -68,8 +68,8 @@ def test_work_gives_way_once_its_time_is_up(monkeypatch, seconds, order):
 
 
 def test_a_visitor_who_stops_reading_holds_up_nobody(monkeypatch):
-    monkeypatch.setattr("locans.ui.relay.PATIENCE", 0.01)
-    line, log = Line(), []
+    monkeypatch.setattr("locans.ui.serving.relay.PATIENCE", 0.01)
+    line, log = TurnQueue(), []
     stalled = relay(steps_named("a", log), Turn(3600, line))
     next(stalled)
     assert len(list(relay(steps_named("b", log), Turn(3600, line)))) == 3

@@ -13,6 +13,8 @@ from locans import Settings
 from locans.models.hub import REVISIONS
 from serving import ROOT, running_app
 
+pytestmark = pytest.mark.model
+
 # ZeroGPU's decorator, as far as the app can tell: the call runs in a fork, and is pickled both ways.
 FORKING_SPACES = """
 import functools, inspect, multiprocessing, os, pickle, sys

@@ -7,8 +7,8 @@ import pytest
 from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
-from locans.ui import uploads
-from locans.ui.guard import Guard
+from locans.ui.serving import uploads
+from locans.ui.serving.guard import Guard
 
 
 def test_expired_files_go_and_then_the_oldest_until_the_rest_fit(tmp_path, monkeypatch):

@@ -26,10 +26,6 @@ class Engine(Protocol):
         """Do and cache work that only some questions will need. It changes no result."""
         ...
 
-    def expect_speech(self) -> None:
-        """Load now what would be loaded for the first video with words."""
-        ...
-
     def locate(self, video: Video, query: Query, scales: Scales | None, progress: Progress) -> Location:
         """`scales` is the proposal set, or None for the engine's own."""
         ...

@@ -3,13 +3,11 @@
 from collections import deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from locans import spans
 from locans.ask.engine import Engine
 from locans.ask.query import Query
 from locans.ask.result import Answer, Result
-from locans.ask.settings import Settings
 from locans.ask.video import Video
 from locans.ask.wording import is_english, read
 from locans.errors import InputError, out_of_memory_explained
@@ -17,11 +15,10 @@ from locans.media.cache import Cache
 from locans.media.script import subtitle_track
 from locans.media.sound import has_sound
 from locans.media.video import VideoFile
+from locans.models.loader import Models
 from locans.progress import Progress, silent
+from locans.settings import Settings
 from locans.spans import Scales, clock
-
-if TYPE_CHECKING:
-    from locans.models.whisper import Whisper
 
 ENGLISH_ONLY = "The span is found in many languages, but the answerer knows English best, and answers in it."
 
@@ -33,21 +30,20 @@ class Pipeline:
 
     def __init__(self, engine: Engine, settings: Settings | None = None, cache: Cache | None = None) -> None:
         self.engine = engine
-        self.settings = settings or Settings()
+        self.models = Models(settings)
         self.cache = cache or Cache()
-        self._whisper: Whisper | None = None
 
     @classmethod
     def load(cls, checkpoint: str | Path | None = None, settings: Settings | None = None) -> "Pipeline":
         """The pretrained models, or the paper's network from a folder, a hub id or a shipped name."""
-        settings = settings or Settings()
+        models = Models(settings)
         if checkpoint:
-            from locans.ask.trained import TrainedEngine
+            from locans.ask.network.engine import TrainedEngine
 
-            return cls(TrainedEngine.load(checkpoint, settings.runtime()), settings)
+            return cls(TrainedEngine.load(checkpoint, models.runtime), settings)
         from locans.ask.pretrained import PretrainedEngine
 
-        return cls(PretrainedEngine.load(settings), settings)
+        return cls(PretrainedEngine(models), settings)
 
     def open(
         self, path: str | Path | VideoFile, *, transcribe: bool = False, progress: Progress = silent
@@ -59,7 +55,7 @@ class Pipeline:
         file = path if isinstance(path, VideoFile) else VideoFile.open(path)
         lines = subtitle_track(file)
         if transcribe and not lines and has_sound(file):
-            lines = self.listener().transcribe(file, self.cache, progress)
+            lines = self.models.transcriber.transcribe(file, self.cache, progress)
         video = Video(file, self.cache, tuple(lines))
         with out_of_memory_explained():
             self.engine.prepare(video, progress)
@@ -68,13 +64,6 @@ class Pipeline:
     def anticipate(self, video: Video, progress: Progress = silent) -> None:
         """Use idle time to encode the frames that later answers may need. It changes no result."""
         self.engine.anticipate(video, progress)
-
-    def listener(self) -> "Whisper":
-        """The transcriber, loaded on first use."""
-        from locans.models.whisper import Whisper
-
-        self._whisper = self._whisper or self.settings.runtime().shared(Whisper, self.settings.transcriber)
-        return self._whisper
 
     def ask(
         self,

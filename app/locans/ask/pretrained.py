@@ -5,22 +5,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from locans.ask import answering, wording
-from locans.ask.belief import cuts_between
-from locans.ask.locate import locate
+from locans.ask import wording
+from locans.ask.answering import writing
+from locans.ask.evidence.watching import Watcher
+from locans.ask.locating.belief import cuts_between
+from locans.ask.locating.locate import locate
 from locans.ask.query import Query
 from locans.ask.result import PRETRAINED, Answer, Location
-from locans.ask.settings import Settings
 from locans.ask.video import Video
-from locans.ask.watching import Watcher
 from locans.media.video import sample_times
-from locans.models.siglip import Siglip
-from locans.models.smolvlm import SmolVlm
+from locans.models.loader import Models
 from locans.progress import Progress, silent
 from locans.spans import PAPER_SCALES, Scales, Span, clock
 
-CPU_FRAMES, CPU_SIDE = 3, 384  # what the answerer sees; more or larger frames gained little on a CPU
-GPU_FRAMES = 8  # at the model's own size
+CPU_FRAMES, GPU_FRAMES = 3, 8  # that the answerer sees; more gained little on a CPU
 MOST_SPEECH = 600  # characters that the answerer reads
 MOST_ANTICIPATED = 55  # frames: two minutes' survey. Of a longer video, the answerer mostly sees closer ones.
 
@@ -28,21 +26,13 @@ MOST_ANTICIPATED = 55  # frames: two minutes' survey. Of a longer video, the ans
 class PretrainedEngine:
     name = PRETRAINED
 
-    def __init__(self, locator: Siglip, answerer: SmolVlm, frames: int) -> None:
-        self.watcher, self.answerer, self.frames = Watcher(locator), answerer, frames
-
-    @classmethod
-    def load(cls, settings: Settings) -> "PretrainedEngine":
-        runtime = settings.runtime()
-        frames, side = (CPU_FRAMES, CPU_SIDE) if runtime.on_cpu else (GPU_FRAMES, None)
-        answerer = SmolVlm(settings.answerer, runtime, settings.frame_side or side)
-        engine = cls(Siglip(settings.locator, runtime), answerer, settings.frames or frames)
-        if runtime.on_cpu:  # seconds there; a GPU needs no head start, and ZeroGPU cannot compute yet
-            _ = engine.watcher.everyday
-        return engine
+    def __init__(self, models: Models) -> None:
+        self.watcher, self.answerer = Watcher(models), models.answerer
+        self.frames = models.settings.frames or (CPU_FRAMES if models.runtime.on_cpu else GPU_FRAMES)
 
     def prepare(self, video: Video, progress: Progress) -> None:
         self.watcher.survey(video, progress)
+        self.watcher.everyday(video.cache)
         if video.lines:
             self.watcher.heard(video)
 
@@ -50,9 +40,6 @@ class PretrainedEngine:
         times, _ = self.watcher.survey(video, progress)
         if self.answerer.runtime.on_cpu and len(times) <= MOST_ANTICIPATED:
             self._tokens(video, times.tolist(), progress)
-
-    def expect_speech(self) -> None:
-        _ = self.watcher.sentences
 
     def locate(self, video: Video, query: Query, scales: Scales | None, progress: Progress) -> Location:
         words = wording.read(query.question)
@@ -74,23 +61,23 @@ class PretrainedEngine:
         relevance = np.zeros(len(times))
         if words.subject and not words.apart:
             relevance = self.watcher.relevance(video, embeddings, query, words)
-        chosen = answering.choose_frames(relevance, embeddings, self.frames)
+        chosen = writing.choose_frames(relevance, embeddings, self.frames)
         answer = Answer("", span, tuple(times[chosen].tolist()), speech=speech)
         yield answer
 
         frames = self._tokens(video, answer.frames)
         if query.options:
             pictured = self.watcher.pictured(video, embeddings, query).mean(0)
-            chances = answering.weigh_options(
+            chances = writing.weigh_options(
                 self.answerer, frames, query.question, speech, query.choices, pictured
             )
             yield replace(answer, text=query.options[chances.argmax()], probabilities=tuple(chances.tolist()))
             return
         scenes = np.split(frames, np.flatnonzero(cuts_between(embeddings[chosen]) > 0.5) + 1)
         if words.summary and len(scenes) > 1 and not speech:
-            texts = answering.list_scenes(self.answerer, scenes)
+            texts = writing.list_scenes(self.answerer, scenes)
         else:
-            texts = answering.write_answer(self.answerer, frames, query.question, speech)
+            texts = writing.write_answer(self.answerer, frames, query.question, speech)
         yield from (replace(answer, text=text) for text in texts)
 
     def _tokens(self, video: Video, times: Sequence[float], progress: Progress = silent) -> np.ndarray:

@@ -2,15 +2,14 @@
 
 import re
 import string
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from locans import limits
 from locans.errors import InputError
+from locans.text.tidy import checked_question, tidy
 
 _MARKER = re.compile(r"\(?([a-z]|\d{1,2})(?:\)\s*|[.:]\s+)(?=\S)", re.IGNORECASE)
-_INVISIBLE = re.compile("[\x00-\x1f\x7f\ufeff]")
 _BULLET = re.compile(r"[-*•]\s+(?=\S)")
 
 
@@ -22,16 +21,14 @@ class Query:
     @classmethod
     def of(cls, question: str, options: Sequence[str] | str | None = None) -> "Query":
         """Options come as a list, or as text with one on each line. Blank ones are dropped."""
-        limits.QUESTION.check(len(question or ""), "The question")
-        if not any(character.isalnum() for character in question or ""):
-            raise InputError("The question is empty: type what you want to know about the video.")
+        question = checked_question(question)
         given = options.splitlines() if isinstance(options, str) else options or ()
         kept = tuple(option for option in given if tidy(option))
         limits.OPTIONS.check(len(kept), "The number of options")
         limits.OPTION_TEXT.check(sum(map(len, kept)), "The options' text")
         if len(kept) == 1:
             raise InputError("There is only one option: give two or more, each on its own, or none.")
-        return cls(tidy(question), kept)
+        return cls(question, kept)
 
     @property
     def choices(self) -> tuple[str, ...]:
@@ -44,9 +41,3 @@ class Query:
         if len(markers) == count and labels in lists:  # "J. Smith" and "K. Jones" are no list
             return tuple(text[marker.end() :] for text, marker in zip(texts, markers, strict=True))
         return tuple(texts)
-
-
-def tidy(text: str) -> str:
-    """One line, without stray spaces, control characters or bytes that were not text."""
-    text = _INVISIBLE.sub(" ", text).encode(errors="replace").decode()
-    return " ".join(unicodedata.normalize("NFC", text).split())

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from locans import spans
-from locans.ask.query import Query, tidy
+from locans.ask.query import Query
 from locans.spans import Proposal, Span
+from locans.text.tidy import tidy
 
 PRETRAINED = "pretrained"
 DIGITS = 3  # of a second, in JSON

@@ -2,9 +2,11 @@
 
 import io
 import sys
+from typing import Annotated
 
 import typer
 
+from locans import __version__
 from locans.cli import train
 from locans.cli.ask import ask
 from locans.cli.evaluate import evaluate
@@ -22,6 +24,21 @@ app = typer.Typer(
 for command in (ask, guide, serve, evaluate, features):
     app.command()(command)
 app.add_typer(train.app, name="train")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"locans {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

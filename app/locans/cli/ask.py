@@ -7,10 +7,10 @@ from typer import Argument, Option
 
 from locans import spans
 from locans.ask.query import Query
-from locans.ask.settings import Settings
 from locans.cli import options as shared
 from locans.cli.terminal import loading, out, print_json, progress_bar
 from locans.figures import figure_format
+from locans.settings import Settings
 
 if TYPE_CHECKING:
     from locans.ask.result import Result

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 from rich.table import Table
 from typer import Argument, Option
 
-from locans.ask.settings import Settings
 from locans.cli import options as shared
 from locans.cli import terminal
+from locans.settings import Settings
 
 if TYPE_CHECKING:
-    from locans.training.evaluate import Report
+    from locans.evaluation.run import Report
 
 
 def evaluate(
@@ -44,10 +44,10 @@ def evaluate(
     settings = Settings(locator, answerer, device=device, precision=precision, frames=frames)
 
     from locans.ask.pipeline import Pipeline
+    from locans.evaluation import predictions
+    from locans.evaluation import run as evaluation
     from locans.models import hub
     from locans.models.checkpoint import Checkpoint
-    from locans.training import evaluate as evaluation
-    from locans.training import predictions
 
     weights = hub.fingerprint(Checkpoint.find(checkpoint, "locans").folder) if checkpoint else None
     predictions.begin(out, {"checkpoint": weights, **asdict(settings)})

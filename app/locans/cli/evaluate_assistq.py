@@ -8,9 +8,9 @@ from rich.table import Column, Table
 
 from locans.cli import terminal
 from locans.datasets.assistq import Sample, read_assistq
+from locans.evaluation.assistq import metrics as metrics
 from locans.models.checkpoint import Checkpoint
 from locans.progress import silent
-from locans.training import assistq_metrics as metrics
 
 
 def run(
@@ -24,16 +24,16 @@ def run(
     out.mkdir(parents=True, exist_ok=True)
     submission = out / (f"submission-first-{limit}.json" if limit else "submission.json")
 
-    from locans.guide.candidates import load_scorer
-    from locans.models.device import Runtime
-    from locans.training.assistq_evaluate import score_all, write_submission
-    from locans.training.loop import start_accelerator
+    from locans.evaluation.assistq.run import score_all, write_submission
+    from locans.evaluation.assistq.scorers import load_scorer
+    from locans.models.processes import start_accelerator
+    from locans.settings import Settings
 
     accelerator = start_accelerator()
     with terminal.progress_bar() as bar:
         progress = bar if accelerator.is_main_process else silent
         progress("Loading the models", 0.0)
-        scorer = load_scorer(checkpoint, Runtime.choose(str(accelerator.device)))
+        scorer = load_scorer(checkpoint, Settings(device=str(accelerator.device)))
         scores = score_all(scorer.score, samples, accelerator, progress)
     if not accelerator.is_main_process:
         return

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from locans.ask.settings import Settings
 from locans.cli import terminal
 from locans.cli.options import AsJson
 from locans.errors import InputError
 from locans.progress import silent
+from locans.settings import Settings
 
 if TYPE_CHECKING:
     from locans.training.features import Report
@@ -30,14 +30,14 @@ def features(
     as_json: AsJson = False,
 ) -> None:
     """Turn a folder of videos into features for `locans train`. Run it again to go on where it stopped."""
-    from locans.datasets.feature_files import Recipe
+    from locans.datasets.feature_files import VideoFeatureRecipe
     from locans.datasets.folders import Folder
     from locans.training.features import check_folder, extract, list_videos
 
-    paths, recipe, out = list_videos(Folder(videos)), Recipe(backbone, frames), out.expanduser()
+    paths, recipe, out = list_videos(Folder(videos)), VideoFeatureRecipe(backbone, frames), out.expanduser()
     check_folder(out, recipe)
 
-    from locans.training.loop import start_accelerator
+    from locans.models.processes import start_accelerator
 
     accelerator = start_accelerator()
     with terminal.progress_bar() as progress:

@@ -36,8 +36,8 @@ def guide(
 ) -> None:
     """Give the steps for a task on an appliance, each with its button."""
     from locans.guide.appliance import Materials
-    from locans.guide.request import checked_question
     from locans.media.buttons import write_buttons
+    from locans.text.tidy import checked_question
 
     # Everything that can be refused is checked before the models load.
     question = checked_question(question)

@@ -6,24 +6,24 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Context, Option
 
-from locans.ask.settings import Settings
 from locans.cli import options as shared
 from locans.cli.terminal import exiting_on_bad_input, loading
+from locans.settings import Settings
 
 if TYPE_CHECKING:
-    import gradio as gr
+    from locans.ui.page import Page
 
 
 @dataclass(frozen=True)
 class Site:
     """The page, built but not yet served."""
 
-    demo: "gr.Blocks"
+    demo: "Page"
     host: str | None
     port: int | None
 
     def launch(self) -> None:
-        from locans.ui.server import launch
+        from locans.ui.serving.server import launch
 
         with exiting_on_bad_input():
             launch(self.demo, self.host, self.port)

@@ -16,7 +16,7 @@ from locans.models import hub
 from locans.progress import silent
 
 if TYPE_CHECKING:
-    from locans.training.aqtc_setup import Setup
+    from locans.training.aqtc.presets import AqtcConfig
 
 FEATURES, NETWORK, TRAINING = (
     f"{part} (the preset gives defaults)" for part in ("Features", "Network", "Training")
@@ -74,11 +74,11 @@ def aqtc(
     notes = check_all([*samples, *test])
     splits = *assistq.hold_out(samples), test
 
-    from locans.guide.features import Extractor
+    from locans.guide.network.features import Extractor
     from locans.models.device import Runtime
-    from locans.training.aqtc_setup import PRESETS
-    from locans.training.aqtc_task import Data, GroundingTask, train_and_test
-    from locans.training.loop import start_accelerator
+    from locans.models.processes import start_accelerator
+    from locans.training.aqtc.presets import PRESETS
+    from locans.training.aqtc.task import AqtcSplits, GroundingTask, train_and_test
 
     setup = PRESETS[preset].changed(
         backbone=backbone, text=text, fps=fps, frame_size=frame_size, mask_size=mask_size,
@@ -94,7 +94,7 @@ def aqtc(
         progress = bar if accelerator.is_main_process else silent
         progress("Loading the models", 0.0)
         extractor = Extractor(setup.recipe, Runtime.choose(str(accelerator.device)))
-        loaded = Data.load(extractor, splits, assistq.is_generated(data), accelerator, progress)
+        loaded = AqtcSplits.load(extractor, splits, assistq.is_generated(data), accelerator, progress)
         task = GroundingTask(loaded, setup, accelerator.device, shlex.join(["locans", *sys.argv[1:]]))
         run, results = train_and_test(task, out, accelerator, mixed_precision, progress)
     if not accelerator.is_main_process:
@@ -111,9 +111,9 @@ def aqtc(
     )
 
 
-def _with_models_found(setup: "Setup", may_replace: bool, notes: list[str]) -> "Setup":
+def _with_models_found(setup: "AqtcConfig", may_replace: bool, notes: list[str]) -> "AqtcConfig":
     """Folders become absolute, so that the checkpoint runs from anywhere. ResNet-50 stands in for the ViT."""
-    from locans.training.aqtc_setup import RESNET
+    from locans.training.aqtc.presets import RESNET
 
     names = {
         "backbone": Path(setup.recipe.backbone).expanduser(),

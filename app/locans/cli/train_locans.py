@@ -19,9 +19,9 @@ from locans.spans import Scales
 if TYPE_CHECKING:
     from accelerate import Accelerator
 
-    from locans.training.corpus import Corpus
-    from locans.training.locans_card import Scores
-    from locans.training.presets import Setup
+    from locans.training.locans.card import Scores
+    from locans.training.locans.corpus import Corpus
+    from locans.training.locans.presets import LocansConfig
 
 
 def _option(panel: str, text: str, *names: str) -> Any:
@@ -29,7 +29,7 @@ def _option(panel: str, text: str, *names: str) -> Any:
 
 
 DATA, NETWORK, TRAINING = (
-    "Data",
+    "LoadedCorpus",
     "Network (the preset gives defaults)",
     "Training (the preset gives defaults)",
 )
@@ -89,8 +89,8 @@ def locans(
     """Train LocAns from answers alone. Run the same command again to go on after a stop."""
     from locans.datasets.feature_files import FeatureFiles
     from locans.datasets.folders import Folder
-    from locans.training.corpus import Corpus
-    from locans.training.presets import choose_preset
+    from locans.training.locans.corpus import Corpus
+    from locans.training.locans.presets import choose_preset
 
     folder, out = Folder(data), out.expanduser()
     chosen = choose_preset(folder, preset, train_split)
@@ -114,16 +114,16 @@ def locans(
     if files is None and not any(record.video for record in corpus.training):
         raise InputError(f"{data} has none of the training videos: add them, or give --features.")
 
-    from locans.training.locans_data import Data
-    from locans.training.locans_run import train_and_measure
-    from locans.training.locans_task import LocAnsTask
-    from locans.training.loop import start_accelerator
+    from locans.models.processes import start_accelerator
+    from locans.training.locans.data import LoadedCorpus
+    from locans.training.locans.run import train_and_measure
+    from locans.training.locans.task import LocAnsTask
 
     accelerator = start_accelerator(mixed_precision)
     with terminal.progress_bar() as bar:
         progress = bar if accelerator.is_main_process else silent
         files = files or FeatureFiles(_watch(corpus, setup, out / "features", accelerator, progress))
-        loaded = Data.load(corpus, files, setup, accelerator, progress)
+        loaded = LoadedCorpus.load(corpus, files, setup, accelerator, progress)
         for note in loaded.corpus.notes if accelerator.is_main_process else ():
             terminal.err.print(note, soft_wrap=True)
         task = LocAnsTask(loaded, chosen, setup, accelerator, shlex.join(["locans", *sys.argv[1:]]))
@@ -142,15 +142,15 @@ def parse_scales(text: str) -> Scales:
 
 
 def _watch(
-    corpus: "Corpus", setup: "Setup", out: Path, accelerator: "Accelerator", progress: Progress
+    corpus: "Corpus", setup: "LocansConfig", out: Path, accelerator: "Accelerator", progress: Progress
 ) -> Path:
     """Features of the corpus's own videos, with a frame for each clip of the network."""
-    from locans.datasets.feature_files import Recipe
+    from locans.datasets.feature_files import VideoFeatureRecipe
     from locans.training.features import extract
-    from locans.training.presets import SIGLIP
+    from locans.training.locans.presets import SIGLIP
 
     backbone = setup.text if setup.design.needs_siglip else SIGLIP
-    recipe = Recipe(backbone, -(-setup.design.clips // setup.join))
+    recipe = VideoFeatureRecipe(backbone, -(-setup.design.clips // setup.join))
     videos = sorted({record.video for record in corpus.records if record.video})
     report = extract(videos, out, recipe, accelerator, progress=progress)
     if accelerator.is_main_process:
@@ -161,7 +161,7 @@ def _watch(
 def _print(out: Path, epoch: int, scores: "Scores", as_json: bool) -> None:
     from rich.table import Column, Table
 
-    from locans.training.locans_card import score_rows
+    from locans.training.locans.card import score_rows
 
     if as_json:
         results = {name: {"before": before, "after": after} for name, (before, after) in scores.items()}

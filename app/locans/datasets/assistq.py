@@ -39,7 +39,7 @@ def plain_text(candidate: str, labels: Mapping[str, str] | None = None) -> str:
 
 
 @dataclass(frozen=True)
-class Step:
+class ChoiceStep:
     candidates: tuple[str, ...]
     image: str
     correct: int | None  # from 0; None in a test set without answers
@@ -53,7 +53,7 @@ class Step:
 @dataclass(frozen=True)
 class Question:
     text: str
-    steps: tuple[Step, ...]
+    steps: tuple[ChoiceStep, ...]
 
 
 @dataclass(frozen=True)
@@ -191,7 +191,7 @@ def parse_question(record: Any, where: str) -> Question:
     for i, (candidates, image) in enumerate(zip(answers, images, strict=True)):
         limits.BUTTONS.check(len(candidates), f"{where} step {i + 1},")
         right = None if correct is None else _position(correct[i], len(candidates), where)
-        steps.append(Step(tuple(map(str.strip, candidates)), _base_name(image), right))
+        steps.append(ChoiceStep(tuple(map(str.strip, candidates)), _base_name(image), right))
     return Question(str(text).strip(), tuple(steps))
 
 

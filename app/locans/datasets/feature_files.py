@@ -19,14 +19,14 @@ H5_SUFFIXES = (".h5", ".hdf5")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class VideoFeatureRecipe:
     """How features were made: `backbone` on the frames in the middles of `frames` equal parts."""
 
     backbone: str
     frames: int
 
     @classmethod
-    def read(cls, folder: Path) -> "Recipe | None":
+    def read(cls, folder: Path) -> "VideoFeatureRecipe | None":
         if not (folder / RECIPE).is_file():
             return None
         try:
@@ -51,7 +51,7 @@ class FeatureFiles:
         self.path = Path(path).expanduser()
         if not self.path.exists():
             raise InputError(f"There are no features at {self.path}.")
-        self.recipe = Recipe.read(self.path)
+        self.recipe = VideoFeatureRecipe.read(self.path)
         self._readers: dict[str, Callable[[], Features]] = {}
         for file in sorted(self.path.glob("[!.]*")) if self.path.is_dir() else [self.path]:
             with _reading(file.name):

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from locans.ask.query import tidy
 from locans.datasets.records import Record
 from locans.errors import InputError
 from locans.media.files import read_json, read_rows
 from locans.spans import Span
+from locans.text.tidy import tidy
 
 SPLITS = ("val", "test", "train")  # the first one present is the default
 VIDEO_SUFFIXES = {".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".flv", ".ts", ".mpg", ".wmv", ".gif"}

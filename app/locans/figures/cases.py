@@ -11,11 +11,11 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter
 
-from locans.ask.query import tidy
 from locans.ask.result import Level, Result
 from locans.ask.video import Video
 from locans.figures.style import BLUE, GREEN, GREY, INK, PALE, RED, save, styled
 from locans.spans import Span, clock
+from locans.text.tidy import tidy
 
 # Inches, which are also the units of each case's vertical axis.
 WIDTH, LEFT, RIGHT = 11.0, 1.0, 0.3

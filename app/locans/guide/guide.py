@@ -1,27 +1,26 @@
 """The Guide: read an appliance's instructions and panel once, then plan the steps for any question."""
 
-import hashlib
 import re
 import threading
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 
 from locans.errors import InputError
-from locans.guide import labels as labelling
-from locans.guide import views, words
+from locans.guide import words
 from locans.guide.appliance import Appliance, File, Materials
-from locans.guide.hands import Hands
-from locans.guide.instructions import read_instructions
-from locans.guide.manual import Manual
-from locans.guide.names import spoken_of
-from locans.guide.panel import Panel, read_panel
-from locans.guide.passages import sentences
-from locans.guide.planner import RUNNERS_UP, plan_steps
-from locans.guide.request import checked_question
+from locans.guide.panel import labels as labelling
+from locans.guide.panel import views
+from locans.guide.panel.contents import Panel, read_panel
+from locans.guide.panel.hands import Hands
+from locans.guide.planning.manual import Manual
+from locans.guide.planning.planner import RUNNERS_UP, plan_steps
+from locans.guide.reading.instructions import read_instructions
+from locans.guide.reading.names import spoken_of
+from locans.guide.reading.passages import sentences
 from locans.guide.result import CHECKPOINT, PRETRAINED, Candidate, Plan, Ranker, Step
 from locans.media.buttons import Button, Layout
 from locans.media.cache import Cache
@@ -29,12 +28,11 @@ from locans.media.files import existing
 from locans.media.photo import Photo
 from locans.media.script import Line
 from locans.media.video import VideoFile
-from locans.models import sentences as encoders
-from locans.models import whisper
-from locans.models.device import Runtime
-from locans.models.ocr import Ocr
+from locans.models.loader import Models
 from locans.progress import Progress, silent
+from locans.settings import Settings
 from locans.spans import Span
+from locans.text.tidy import checked_question
 
 KEPT = 4  # appliances that stay in memory, ready for further questions
 NOT_COVERED = "The instructions do not cover this question."
@@ -60,18 +58,9 @@ class _Recent(Generic[Value]):
 
 
 class Guide:
-    def __init__(
-        self,
-        runtime: Runtime,
-        cache: Cache,
-        speech: str | Path = whisper.DEFAULT,
-        encoder: str | Path = encoders.DEFAULT,
-        ranker: Ranker | None = None,
-    ) -> None:
-        self.runtime, self.cache, self.ranker = runtime, cache, ranker
-        self.encoder, self.ocr = runtime.shared(encoders.Sentences, encoder), Ocr()
-        self._speech = speech
-        self._whisper: whisper.Whisper | None = None
+    def __init__(self, models: Models, cache: Cache, ranker: Ranker | None = None) -> None:
+        self.models, self.cache, self.ranker = models, cache, ranker
+        _ = models.encoder  # every question needs it
         self._appliances: _Recent[Appliance] = _Recent()
         self._manuals: _Recent[Manual] = _Recent()
 
@@ -81,24 +70,25 @@ class Guide:
         checkpoint: str | Path | None = None,
         *,
         speech: str | Path | None = None,
-        encoder: str | Path = encoders.DEFAULT,
+        encoder: str | Path | None = None,
         device: str | None = None,
         precision: str | None = None,
         cache: Cache | None = None,
+        settings: Settings | None = None,
     ) -> "Guide":
-        """With a checkpoint, the paper's network ranks the panel's buttons for each planned step."""
-        runtime, cache = Runtime.choose(device, precision), cache or Cache()
+        """With a checkpoint, the paper's network ranks the panel's buttons for each planned step.
+
+        `speech` (the transcriber), `encoder`, `device` and `precision` override those in `settings`.
+        """
+        given = {"transcriber": speech, "encoder": encoder, "device": device, "precision": precision}
+        changes: dict[str, Any] = {name: str(value) for name, value in given.items() if value}
+        models, cache = Models(replace(settings or Settings(), **changes)), cache or Cache()
         ranker = None
         if checkpoint:
-            from locans.guide.trained import TrainedRanker
+            from locans.guide.network.ranker import TrainedRanker
 
-            ranker = TrainedRanker.load(checkpoint, runtime, cache)
-        return cls(runtime, cache, speech or whisper.DEFAULT, encoder, ranker)
-
-    def listener(self) -> whisper.Whisper:
-        """Loaded when a video first needs it."""
-        self._whisper = self._whisper or self.runtime.shared(whisper.Whisper, self._speech)
-        return self._whisper
+            ranker = TrainedRanker.load(checkpoint, models.runtime, cache)
+        return cls(models, cache, ranker)
 
     def plan(
         self,
@@ -123,7 +113,7 @@ class Guide:
         notes = list(video.notes) if video else []
         if photo is None and video and (layout is None or layout.is_of(views.FRAME)):
             progress("Looking for the clearest view", 0.0)
-            photo = views.clearest_view(video, self.ocr, self.cache)
+            photo = views.clearest_view(video, self.models.ocr, self.cache)
             notes.append("The picture is the video's clearest view of the panel.")
         if not script and video:
             script = self._narration(video, photo, layout, progress)
@@ -153,7 +143,7 @@ class Guide:
         """`ranker` stands in for the one that the Guide was loaded with."""
         question, ranker = checked_question(question), ranker or self.ranker
         manual = self.study(appliance, progress)
-        steps, notes = plan_steps(question, manual, self.encoder.embed)
+        steps, notes = plan_steps(question, manual, self.models.encoder.embed)
         steps = [replace(step, span=_played(step.span, appliance)) for step in steps]
         if not steps:
             english = (words.GRAMMAR | words.SETTING | words.PRESSING) & set(words.split(question))
@@ -187,12 +177,12 @@ class Guide:
         expected = dict.fromkeys(
             name.title() for name in names if re.fullmatch(r"[A-Za-z][A-Za-z /]{2,}", name)
         )
-        if lines := self.listener().transcribe(video, self.cache, progress, list(expected)):
+        if lines := self.models.transcriber.transcribe(video, self.cache, progress, list(expected)):
             return tuple(lines)
         raise InputError(f"No speech was heard in {video.path.name}: add a script.")
 
     def _panel(self, photo: Photo) -> Panel:
-        return read_panel(photo, self.ocr, self.cache)
+        return read_panel(photo, self.models.ocr, self.cache)
 
     def _study(self, appliance: Appliance, progress: Progress) -> Manual:
         progress("Reading the instructions", 0.0)
@@ -215,9 +205,7 @@ class Guide:
         return Manual(said, *read_instructions(said, buttons, given, pointer), printed, self._embed_once)
 
     def _embed_once(self, texts: Sequence[str]) -> np.ndarray:
-        key = ("sentences", hashlib.sha256(repr(list(texts)).encode()).hexdigest(), self.encoder.key)
-        stored = self.cache.remember(key, lambda: self.encoder.embed(texts).tobytes())
-        return np.frombuffer(stored, np.float32).reshape(len(texts), self.encoder.width)
+        return self.models.encoder.embed_once(texts, self.cache)
 
 
 def _stamp(path: File) -> Hashable:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from locans import limits
 from locans.errors import InputError
 from locans.media import files
-from locans.media.script import printable
+from locans.text.tidy import printable
 
 COLUMNS = ("name", "x", "y", "w", "h", "image", "image_w", "image_h")
 SYNONYMS = {

@@ -19,6 +19,7 @@ from locans.media import files
 from locans.media.container import open_container
 from locans.media.video import VideoFile
 from locans.spans import Span, clock, parse_time
+from locans.text.tidy import printable
 
 BYTES_PER_CHARACTER = 4  # at most, in any encoding that is read
 USUAL_CUE = 4.0  # seconds, for a cue that states no end
@@ -28,7 +29,6 @@ _CLOCK = r"\d{1,3}(?::\d\d?){1,2}(?:[.,]\d+)?"
 _TIMED = re.compile(rf"\s*[\[(]?({_CLOCK})\s*(?:[-–—~]+|to)\s*({_CLOCK})[\])]?[\s:,;]*(.*)")
 _CUE = re.compile(rf"^[ \t]*{_CLOCK}[ \t]*-+>.*", re.MULTILINE)
 _BOX = re.compile(r"(?:[,;\t]\d{1,5}){4}")
-_UNPRINTABLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\xad\u200b\ufeff]")
 _VTT_NOTE = re.compile(r"\n\s*\n(?:NOTE|STYLE|REGION)\b.*?(?=\n\s*\n|\Z)", re.DOTALL)
 _VTT_CUE_NAME = re.compile(r"(?<=\n\n)(?!.*-->).+\n(?=.*-->)")
 
@@ -64,11 +64,6 @@ def parse_script(text: str, name: str = "The script") -> list[Line]:
     if rows and 2 * sum(bool(_TIMED.fullmatch(row)) for row in rows) >= len(rows):
         return _timed(rows, name)
     return _manual(text, name)
-
-
-def printable(text: str) -> str:
-    """Without the codes that a terminal would act on, and the invisible marks that split words."""
-    return _UNPRINTABLE.sub("", text)
 
 
 def format_script(lines: Iterable[Line]) -> str:

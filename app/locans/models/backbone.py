@@ -55,7 +55,7 @@ class TimmBackbone:
         if not (folder / "model.safetensors").is_file():  # timm would go on to look for a pickle
             raise LocansError(f"The model {name} has no model.safetensors.")
         self.runtime = runtime or Runtime.choose()
-        self.key: tuple[str, ...] = (hub.fingerprint(folder), str(self.runtime))  # for the cache
+        self.key: tuple[str, ...] = (hub.fingerprint(folder), self.runtime.key)  # for the cache
         try:
             model: Any = timm.create_model(f"local-dir:{folder}", pretrained=True, num_classes=0)
         except (KeyError, RuntimeError, TypeError) as error:

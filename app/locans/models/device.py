@@ -1,10 +1,8 @@
 """Where the models run, and in what precision."""
 
-from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from typing import Any
 
 import numpy as np
 import safetensors.torch
@@ -14,10 +12,6 @@ from locans.errors import InputError, LocansError, out_of_memory_explained
 from locans.models import int8
 
 PRECISIONS = ("int8", "bfloat16", "float16", "float32")
-
-Model = TypeVar("Model")
-
-_in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -53,10 +47,10 @@ class Runtime:
     def __str__(self) -> str:
         return f"{self.device.type} {self.precision}"
 
-    def shared(self, wrapper: Callable[[str | Path, "Runtime"], Model], name: str | Path) -> Model:
-        """The copy that is already in use, as when Ask and the Guide both listen, or else a new one."""
-        key = wrapper, name, self
-        return _in_use.get(key) or _in_use.setdefault(key, wrapper(name, self))
+    @property
+    def key(self) -> str:
+        """Identifies its arithmetic in cache keys."""
+        return f"{self} {int8.RECIPE}" if self.precision == "int8" else str(self)
 
     def load(self, architecture: Any, folder: Path) -> Any:
         """A transformers model from `folder`, frozen, in this runtime's dtype. `place` then readies it."""

@@ -5,16 +5,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from locans.errors import LocansError
+from locans.settings import REVISIONS
 
-# The commits that the documented results were measured with.
-REVISIONS = {
-    "google/siglip2-base-patch16-224": "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
-    "HuggingFaceTB/SmolVLM2-500M-Video-Instruct": "4cde9d208e19519c36917aa170fffc7e381aa0ad",
-    "openai/whisper-base": "e37978b90ca9030d5170a5c07aadb050351a65bb",
-    "sentence-transformers/all-MiniLM-L6-v2": "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
-    "google-bert/bert-base-uncased": "86b5e0934494bd15c9632b12f734a8a67f723594",
-    "timm/resnet50.a1_in1k": "767268603ca0cb0bfe326fa87277f19c419566ef",
-}
 FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja"]  # nothing that would be unpickled
 
 

@@ -8,25 +8,30 @@ import torch
 from tokenizers import Tokenizer
 from transformers import AutoModel
 
+from locans.media.cache import Cache
 from locans.models import hub
 from locans.models.device import Runtime
+from locans.settings import MINILM
 
-DEFAULT = "sentence-transformers/all-MiniLM-L6-v2"
 LONGEST = 96  # tokens
 BATCH = 32  # texts
 
 
 class Sentences:
-    def __init__(self, name: str | Path = DEFAULT, runtime: Runtime | None = None) -> None:
+    def __init__(self, name: str | Path = MINILM, runtime: Runtime | None = None) -> None:
         folder = hub.fetch(name)
         self.runtime = runtime or Runtime.choose()
-        self.key = (hub.fingerprint(folder), str(self.runtime))  # for the cache
+        self.key = (hub.fingerprint(folder), self.runtime.key)  # for the cache
         self._model = self.runtime.place(self.runtime.load(AutoModel, folder))
         self.width: int = self._model.config.hidden_size
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True
         self._tokenizer.enable_truncation(LONGEST)
         self._tokenizer.enable_padding(pad_id=self._model.config.pad_token_id)
+
+    def embed_once(self, texts: Sequence[str], cache: Cache) -> np.ndarray:
+        """`embed`, kept in the cache for these texts together."""
+        return cache.remember_each(("sentences", *self.key), [tuple(texts)], lambda _: [self.embed(texts)])[0]
 
     @torch.inference_mode()
     def embed(self, texts: Sequence[str]) -> np.ndarray:

@@ -14,16 +14,16 @@ from locans.errors import LocansError
 from locans.media.files import read_json
 from locans.models import hub
 from locans.models.device import Runtime
+from locans.settings import SIGLIP
 
-DEFAULT = "google/siglip2-base-patch16-224"
 CPU_BATCH, GPU_BATCH = 4, 64  # pictures; on a CPU, more would leave the processor's cache
 
 
 class Siglip:
-    def __init__(self, name: str | Path = DEFAULT, runtime: Runtime | None = None) -> None:
+    def __init__(self, name: str | Path = SIGLIP, runtime: Runtime | None = None) -> None:
         folder = hub.fetch(name)
         self.runtime = runtime or Runtime.choose()
-        self.key = (hub.fingerprint(folder), str(self.runtime))  # for the cache
+        self.key = (hub.fingerprint(folder), self.runtime.key)  # for the cache
         model = self.runtime.load(AutoModel, folder)
         if model.config.model_type != "siglip":
             raise LocansError(f"{name} is not a SigLIP2 model of fixed resolution.")

@@ -21,9 +21,9 @@ from locans.media.video import VideoFile
 from locans.models import hub
 from locans.models.device import Runtime
 from locans.progress import Progress, silent
+from locans.settings import WHISPER
 from locans.spans import Span
 
-DEFAULT = "openai/whisper-base"
 WINDOW = 30.0  # seconds that the model hears at once
 TICK = 0.02  # seconds for each of the encoder's positions
 TOKENS_PER_SECOND = 7  # more than anyone speaks
@@ -37,12 +37,12 @@ QUIET = 0.1  # of a sentence's peak loudness
 
 
 class Whisper:
-    def __init__(self, name: str | Path = DEFAULT, runtime: Runtime | None = None) -> None:
+    def __init__(self, name: str | Path = WHISPER, runtime: Runtime | None = None) -> None:
         folder = hub.fetch(name)
         if read_json(folder / "config.json").get("model_type") != "whisper":
             raise LocansError(f"{name} is not a Whisper model.")
         self.runtime = runtime or Runtime.choose()
-        self.key = (hub.fingerprint(folder), str(self.runtime))  # for the cache
+        self.key = (hub.fingerprint(folder), self.runtime.key)  # for the cache
         self._model = self.runtime.place(self.runtime.load(WhisperForConditionalGeneration, folder))
         self._features = WhisperFeatureExtractor.from_pretrained(folder)
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))

@@ -1,1 +1,1 @@
-"""Features, training loops and evaluation."""
+"""Training the two networks, and fitting the small models."""

@@ -10,7 +10,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from locans.datasets.feature_files import RECIPE, SUFFIX, Recipe
+from locans.datasets.feature_files import RECIPE, SUFFIX, VideoFeatureRecipe
 from locans.datasets.folders import Folder
 from locans.datasets.nextqa import VIDEO_SUFFIXES
 from locans.errors import InputError
@@ -45,9 +45,9 @@ def list_videos(folder: Folder) -> list[Path]:
     return list(found.values())
 
 
-def check_folder(out: Path, recipe: Recipe) -> None:
+def check_folder(out: Path, recipe: VideoFeatureRecipe) -> None:
     """Refuse a folder in which other features would be mixed with these, or lost."""
-    made = Recipe.read(out)
+    made = VideoFeatureRecipe.read(out)
     if made and made != recipe:
         raise InputError(f"{out} has {made.frames} frames of {made.backbone} a video: choose another folder.")
     if not made and any(out.glob(f"*{SUFFIX}")):
@@ -57,7 +57,7 @@ def check_folder(out: Path, recipe: Recipe) -> None:
 def extract(
     videos: list[Path],
     out: Path,
-    recipe: Recipe,
+    recipe: VideoFeatureRecipe,
     accelerator: "Accelerator",
     workers: int = 2,
     timeout: float = 300,

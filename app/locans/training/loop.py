@@ -6,7 +6,6 @@ very batches that one would see.
 """
 
 import math
-import os
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -17,12 +16,13 @@ from typing import Any, Protocol
 
 import numpy as np
 import torch
-from accelerate import Accelerator, DistributedDataParallelKwargs
+from accelerate import Accelerator
 from accelerate.utils import gather_object
 from torch import Tensor, nn
 
 from locans.errors import InputError, LocansError
 from locans.models.checkpoint import Card, save_checkpoint
+from locans.models.processes import start_accelerator
 from locans.progress import Progress, silent
 from locans.training.curves import plot_curves
 from locans.training.state import Epoch, RunState
@@ -86,15 +86,6 @@ class Run:
     network: nn.Module  # with the best epoch's weights, in evaluation mode
     history: list[Epoch]  # from epoch 0, which is the network before training
     best: Epoch
-
-
-def start_accelerator(mixed_precision: str | None = None) -> Accelerator:
-    """This process's place among those that `accelerate launch` started, or on its own."""
-    return Accelerator(
-        cpu=not torch.accelerator.is_available(),  # only when told so does Accelerate join CPU processes
-        mixed_precision=mixed_precision or _default_precision(),
-        kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)],
-    )
 
 
 def train(task: Task, schedule: Schedule, folder: Path, progress: Progress = silent) -> Run:
@@ -222,9 +213,3 @@ class _Loop:
             card = task.card(state.history, best)
             save_checkpoint(self.folder, task.kind, task.config, state.best_weights, card)
             plot_curves(state.history, best, self.folder)
-
-
-def _default_precision() -> str | None:
-    if not torch.cuda.is_available() or os.environ.get("ACCELERATE_MIXED_PRECISION", "no") != "no":
-        return None
-    return "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"

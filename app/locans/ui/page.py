@@ -5,21 +5,23 @@ from pathlib import Path
 import gradio as gr
 
 from locans import limits
-from locans.ask.settings import Settings
 from locans.datasets.assistq import is_assistq
 from locans.errors import InputError
 from locans.models.checkpoint import Checkpoint
-from locans.ui import assistq_tab
+from locans.settings import Settings
 from locans.ui.ask import api, work
 from locans.ui.ask.browser import Browser
-from locans.ui.ask.shelf import Shelf
+from locans.ui.ask.dataset import DatasetRun
 from locans.ui.ask.tab import AskTab
+from locans.ui.assistq import tab as assistq_tab
 from locans.ui.engines import described, offers
-from locans.ui.guard import refuse_url_inputs
 from locans.ui.guide import tab as guide_tab
-from locans.ui.uploads import uploads_folder
+from locans.ui.serving.guard import refuse_url_inputs
+from locans.ui.serving.uploads import uploads_folder
 
 HEADING = "<h1>locans</h1><p>Ask about a video, and see where the answer came from.</p>"
+
+Page = gr.Blocks
 
 
 def build(
@@ -33,7 +35,7 @@ def build(
     if predictions and not dataset:
         raise InputError("--predictions needs --dataset, the folder that they were made on.")
     assistq = dataset if dataset and is_assistq(dataset) else None
-    shelf = Shelf.open(dataset, split, predictions) if dataset and not assistq else None
+    run = DatasetRun.open(dataset, split, predictions) if dataset and not assistq else None
     settings, (for_ask, for_guide) = settings or Settings(), _by_kind(checkpoint)
     uploads_folder()  # components note where files go when they are made
     with gr.Blocks(title="locans", analytics_enabled=False, fill_width=True) as demo:
@@ -42,7 +44,7 @@ def build(
             with gr.Tab("AssistQ"):
                 assistq_tab.build(assistq, settings, for_guide)
         with gr.Tab("Ask", elem_id="ask"):
-            _build_ask(demo, settings, for_ask, shelf)
+            _build_ask(demo, settings, for_ask, run)
         with gr.Tab("Guide"):
             guide_tab.build(settings, for_guide)
     refuse_url_inputs(demo)
@@ -56,12 +58,12 @@ def _by_kind(checkpoint: str | None) -> tuple[str | None, str | None]:
     return checkpoint, None
 
 
-def _build_ask(demo: gr.Blocks, settings: Settings, checkpoint: str | None, shelf: Shelf | None) -> None:
+def _build_ask(demo: gr.Blocks, settings: Settings, checkpoint: str | None, run: DatasetRun | None) -> None:
     """Engines are offered by name. The first is the one that the server was started with."""
     engines = offers(checkpoint, "locans")
-    setups = {name: work.Setup(settings, offer.source) for name, offer in engines.items()}
+    setups = {name: work.AskEngineChoice(settings, offer.source) for name, offer in engines.items()}
     about = described(engines, "SigLIP2 locates and SmolVLM2 answers.", "the paper's network.")
-    browser = Browser(shelf) if shelf else None
+    browser = Browser(run) if run else None
     tab = AskTab(setups, f"{about} MSR-VTT is for research use only.", browsing=bool(browser))
     tab.listen()
     if browser:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from locans import limits, spans
-from locans.ask.query import Query, tidy
+from locans.ask.query import Query
 from locans.ask.result import Answer, Result
 from locans.ask.video import Video
 from locans.errors import InputError
@@ -16,12 +16,13 @@ from locans.media import transcode
 from locans.media.cache import Cache
 from locans.media.video import VideoFile
 from locans.spans import Span
-from locans.ui import uploads
+from locans.text.tidy import tidy
 from locans.ui.ask import work
 from locans.ui.ask.form import Form, typed
 from locans.ui.ask.visit import Case, Job, Screening, Visit
 from locans.ui.failure import one_sentence
-from locans.ui.relay import Stage, relay
+from locans.ui.serving import uploads
+from locans.ui.serving.relay import Stage, relay
 
 
 @contextmanager
@@ -33,7 +34,7 @@ def reporting(visit: Visit) -> Iterator[None]:
         visit.error = one_sentence(error)
 
 
-def open_video(visit: Visit, path: str | None, setup: work.Setup, cache: Cache) -> None:
+def open_video(visit: Visit, path: str | None, setup: work.AskEngineChoice, cache: Cache) -> None:
     """Replace the video, and start encoding it."""
     if path and visit.screening and visit.screening.video.file.path == Path(path) and Path(path).exists():
         return
@@ -83,7 +84,7 @@ def mark(visit: Visit, form: Form) -> None:
         case.result = case.result.against(screening.boundaries, visit.right_answer)
 
 
-def ask(visit: Visit, form: Form, setup: work.Setup) -> Form:
+def ask(visit: Visit, form: Form, setup: work.AskEngineChoice) -> Form:
     """Gives the text boxes as they should now read: an example's labels do not fit a new question."""
     if not visit.screening:
         raise InputError("Add a video first, or choose an example.")

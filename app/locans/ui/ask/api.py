@@ -13,10 +13,10 @@ from locans.ask.result import Result
 from locans.errors import InputError, LocansError
 from locans.media.video import VideoFile
 from locans.ui.ask import work
-from locans.ui.listeners import MODEL_WORK
+from locans.ui.serving.listeners import MODEL_WORK
 
 
-def register(setups: dict[str, work.Setup]) -> None:
+def register(setups: dict[str, work.AskEngineChoice]) -> None:
     default = next(iter(setups))
 
     def ask(

@@ -3,17 +3,17 @@
 import gradio as gr
 
 from locans.ui.ask import actions
-from locans.ui.ask.shelf import ANSWERS, GROUNDINGS, Shelf
+from locans.ui.ask.dataset import ANSWERS, GROUNDINGS, DatasetRun
 from locans.ui.ask.tab import AskTab, Values
 from locans.ui.ask.visit import Case
 
 
 class Browser:
-    def __init__(self, shelf: Shelf) -> None:
-        self.shelf, judged = shelf, bool(shelf.predictions)
+    def __init__(self, run: DatasetRun) -> None:
+        self.run, judged = run, bool(run.predictions)
         with gr.Row(equal_height=True):
             self.filters = [
-                gr.Dropdown(shelf.kinds, label="Type", min_width=90),
+                gr.Dropdown(run.kinds, label="Type", min_width=90),
                 gr.Dropdown(ANSWERS, label="Saved answer", visible=judged, min_width=110),
                 gr.Dropdown(GROUNDINGS, label="Saved span", visible=judged, min_width=130),
             ]
@@ -22,7 +22,7 @@ class Browser:
 
     def listen(self, demo: gr.Blocks, tab: AskTab) -> None:
         def step(values: Values, event: gr.EventData) -> Values:
-            records = self.shelf.matching(*(values[menu] for menu in self.filters))
+            records = self.run.matching(*(values[menu] for menu in self.filters))
             visit = values[tab.visit]
             updates: Values = {tab.file: None} | dict.fromkeys(tab.boxes, "")
             if not records:
@@ -38,7 +38,7 @@ class Browser:
             with actions.reporting(visit):
                 form, filled = tab.open_record(values, records[position])
                 updates |= filled
-                saved = self.shelf.result(records[position])
+                saved = self.run.result(records[position])
                 visit.start(None)  # browsing alone runs no model
                 if saved:
                     known = (case for case in visit.screening.cases if case.result.query == saved.query)

@@ -8,8 +8,8 @@ from locans.errors import InputError
 from locans.figures import FORMATS
 from locans.media import transcode
 from locans.progress import Progress
-from locans.ui import uploads
 from locans.ui.ask.visit import Screening
+from locans.ui.serving import uploads
 
 
 def export(screening: Screening | None, kind: str, several: bool, progress: Progress) -> Iterator[Path]:

@@ -14,13 +14,13 @@ from locans.datasets.records import Record
 from locans.errors import InputError
 from locans.media.cache import Cache
 from locans.spans import PAPER_SCALES, TABLE_VI
-from locans.ui import uploads
 from locans.ui.ask import actions, downloads, views, work
 from locans.ui.ask.actions import reporting
 from locans.ui.ask.form import Form, typed
 from locans.ui.ask.visit import Visit
-from locans.ui.listeners import ENCODING, MODEL_WORK, QUICK, QUIET
-from locans.ui.relay import Stage, relay
+from locans.ui.serving import uploads
+from locans.ui.serving.listeners import ENCODING, MODEL_WORK, QUICK, QUIET
+from locans.ui.serving.relay import Stage, relay
 
 SCRIPT = Path(__file__).with_name("ask.js").read_text(encoding="utf-8")
 PROPOSAL_SETS = {f"{', '.join(f'1/{n}' for n in scales)} ({sum(scales)})": scales for scales in TABLE_VI}
@@ -34,7 +34,7 @@ def _view(name: str, value: str = "") -> gr.HTML:
 
 
 class AskTab:
-    def __init__(self, setups: dict[str, work.Setup], about_engines: str, browsing: bool) -> None:
+    def __init__(self, setups: dict[str, work.AskEngineChoice], about_engines: str, browsing: bool) -> None:
         self.setups, self.cache = setups, Cache()
         self.examples = [] if browsing else read_examples()
         self.visit, self.ticket = gr.State(Visit()), gr.State()
@@ -163,7 +163,7 @@ class AskTab:
         visit.saving = None
         yield ready | self._draw(visit)
 
-    def setup(self, values: Values) -> work.Setup:
+    def setup(self, values: Values) -> work.AskEngineChoice:
         scales = PROPOSAL_SETS[values[self.scales]]
         setup = replace(self.setups[values[self.engine]], transcribe=values[self.transcribe])
         return setup if scales == PAPER_SCALES else replace(setup, scales=scales)

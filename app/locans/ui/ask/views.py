@@ -12,8 +12,8 @@ from locans.datasets.records import Record
 from locans.media.cache import Cache
 from locans.media.video import VideoFile
 from locans.spans import Proposal, Span, clock
-from locans.ui import uploads
 from locans.ui.ask.visit import Case, Visit, thumbnail
+from locans.ui.serving import uploads
 
 TICK_STEPS = (0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)  # seconds
 MOST_TICKS = 7

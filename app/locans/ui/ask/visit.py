@@ -15,8 +15,8 @@ from locans.ask.result import Answer, Level, Result
 from locans.ask.video import Video
 from locans.spans import Span
 from locans.ui.ask.form import Form
-from locans.ui.ask.work import Setup
-from locans.ui.relay import Stage
+from locans.ui.ask.work import AskEngineChoice
+from locans.ui.serving.relay import Stage
 
 MOST_CASES = 50  # earlier questions that stay listed
 THUMBNAIL = (200, 200)  # pixels at most
@@ -36,7 +36,7 @@ class Case:
     """One question, and the answers from whichever other spans the visitor has tried."""
 
     result: Result
-    setup: Setup
+    setup: AskEngineChoice
     tried: dict[Span, Answer] = field(default_factory=dict)
     compared: Span | None = None  # shown beside the located and whole-video answers
     swept: bool = False  # Figure 3 was asked for
@@ -92,7 +92,7 @@ class Job:
     """Model work that was asked for: encoding, a `query`, or the answers from some `spans` for a `case`."""
 
     screening: Screening
-    setup: Setup
+    setup: AskEngineChoice
     query: Query | None = None
     case: Case | None = None
     spans: tuple[Span, ...] = ()

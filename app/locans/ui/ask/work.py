@@ -9,16 +9,16 @@ from threading import Thread, current_thread
 from locans.ask.pipeline import Pipeline
 from locans.ask.query import Query
 from locans.ask.result import Answer, Result
-from locans.ask.settings import Settings
 from locans.ask.video import Video
 from locans.errors import LocansError
 from locans.media.video import VideoFile
+from locans.models.loader import LOADING
 from locans.progress import Progress, silent
+from locans.settings import Settings
 from locans.spans import Scales, Span
-from locans.ui.gpu import ZERO_GPU, on_gpu
-from locans.ui.loading import LOADING
-from locans.ui.relay import Stage, relay
-from locans.ui.turns import Turn
+from locans.ui.serving.gpu import ZERO_GPU, on_gpu
+from locans.ui.serving.relay import Stage, relay
+from locans.ui.serving.turns import Turn
 
 IDLE = 1.0  # seconds before encoding ahead, in which the page draws its result
 
@@ -27,7 +27,7 @@ _anticipating: Thread | None = None
 
 
 @dataclass(frozen=True)
-class Setup:
+class AskEngineChoice:
     """Which engine answers, and how."""
 
     settings: Settings
@@ -50,7 +50,7 @@ class Setup:
         return pipeline, pipeline.open(file, transcribe=self.transcribe, progress=progress)
 
 
-def warm(setups: Sequence[Setup]) -> None:
+def warm(setups: Sequence[AskEngineChoice]) -> None:
     """Load the first engine while the page opens. ZeroGPU needs every model loaded before that."""
 
     def try_loading() -> None:
@@ -59,14 +59,13 @@ def warm(setups: Sequence[Setup]) -> None:
 
     if ZERO_GPU:
         for setup in setups:
-            pipeline = setup.pipeline(silent)
-            pipeline.listener()
-            pipeline.engine.expect_speech()
+            models = setup.pipeline(silent).models
+            _ = models.transcriber, models.encoder
     else:
         Thread(target=try_loading, daemon=True).start()
 
 
-def anticipate(setup: Setup, file: VideoFile) -> None:
+def anticipate(setup: AskEngineChoice, file: VideoFile) -> None:
     """Encode ahead while the models are idle. It gives way to all other work, and ends when called again."""
 
     def work(progress: Progress) -> list[Stage]:
@@ -90,7 +89,7 @@ def anticipate(setup: Setup, file: VideoFile) -> None:
 
 
 @on_gpu
-def prepare(setup: Setup, file: VideoFile) -> Iterator[Stage]:
+def prepare(setup: AskEngineChoice, file: VideoFile) -> Iterator[Stage]:
     def work(progress: Progress) -> list[Stage]:
         setup.open(file, progress)
         return []
@@ -99,7 +98,7 @@ def prepare(setup: Setup, file: VideoFile) -> Iterator[Stage]:
 
 
 @on_gpu
-def ask(setup: Setup, file: VideoFile, query: Query) -> Iterator[Stage | Result]:
+def ask(setup: AskEngineChoice, file: VideoFile, query: Query) -> Iterator[Stage | Result]:
     def work(progress: Progress) -> Iterator[Result]:
         pipeline, video = setup.open(file, progress)
         return pipeline.stream(video, query.question, query.options, scales=setup.scales, progress=progress)
@@ -109,7 +108,7 @@ def ask(setup: Setup, file: VideoFile, query: Query) -> Iterator[Stage | Result]
 
 @on_gpu
 def answer_from(
-    setup: Setup, file: VideoFile, query: Query, spans: Sequence[Span]
+    setup: AskEngineChoice, file: VideoFile, query: Query, spans: Sequence[Span]
 ) -> Iterator[Stage | Answer]:
     def work(progress: Progress) -> Iterator[Answer]:
         pipeline, video = setup.open(file, progress)

@@ -8,13 +8,13 @@ import gradio as gr
 
 from locans.errors import LocansError
 from locans.guide.appliance import Materials
-from locans.guide.request import checked_question
 from locans.guide.result import Plan
+from locans.text.tidy import checked_question
 from locans.ui.guide import work
-from locans.ui.listeners import MODEL_WORK
+from locans.ui.serving.listeners import MODEL_WORK
 
 
-def register(engines: dict[str, work.Setup]) -> None:
+def register(engines: dict[str, work.GuideEngineChoice]) -> None:
     default = next(iter(engines))
 
     def guide(

@@ -8,14 +8,14 @@ from typing import Any
 
 import gradio as gr
 
-from locans.ask.settings import Settings
 from locans.media.files import read_json
 from locans.resources import shipped
-from locans.ui import uploads
+from locans.settings import Settings
 from locans.ui.engines import described, offers
 from locans.ui.guide import api, work
 from locans.ui.guide.visit import Files, Visit
-from locans.ui.listeners import ENCODING, MODEL_WORK, QUICK, QUIET
+from locans.ui.serving import uploads
+from locans.ui.serving.listeners import ENCODING, MODEL_WORK, QUICK, QUIET
 
 HERE = Path(__file__).parent
 SCRIPTS = ("picture.js", "editor.js", "guide.js")
@@ -28,7 +28,7 @@ Values = dict[Any, Any]
 def build(settings: Settings, checkpoint: str | None) -> None:
     """Fill the current tab. Engines are offered by name, and the one that the server was given is first."""
     offered = offers(checkpoint, "aqtc")
-    engines = {name: work.Setup(settings, offer.source) for name, offer in offered.items()}
+    engines = {name: work.GuideEngineChoice(settings, offer.source) for name, offer in offered.items()}
     about = described(offered, "reads the labels.", "the paper's network picks each button.")
     GuideTab(engines, about).listen()
     api.register(engines)
@@ -40,7 +40,7 @@ def _read(name: str) -> str:
 
 
 class GuideTab:
-    def __init__(self, engines: dict[str, work.Setup], about: str) -> None:
+    def __init__(self, engines: dict[str, work.GuideEngineChoice], about: str) -> None:
         self.engines, self.example = engines, read_json(EXAMPLE / "example.json")
         self.visit = gr.State(Visit())
         with gr.Column(elem_id="guide"):

@@ -13,17 +13,17 @@ from PIL import Image
 from locans import limits
 from locans.errors import InputError
 from locans.guide.appliance import Appliance, Materials, own_script
-from locans.guide.request import checked_question
 from locans.guide.result import Plan
 from locans.media import transcode
 from locans.media.buttons import Box, Button, Layout, checked, write_buttons
 from locans.media.photo import Photo
 from locans.media.script import Line, format_script, parse_script, read_script
 from locans.media.video import VideoFile
-from locans.ui import uploads
+from locans.text.tidy import checked_question
 from locans.ui.failure import one_sentence
 from locans.ui.guide import work
-from locans.ui.relay import Stage, relay
+from locans.ui.serving import uploads
+from locans.ui.serving.relay import Stage, relay
 
 SHOWN = 2000  # pixels along the longer side of the photo that the browser gets
 
@@ -47,7 +47,7 @@ class Visit:
     own: tuple[Layout, Path | None] | None = None  # boxes that the visitor made, and their picture
     notes: tuple[str, ...] = ()
     question: str = ""
-    setup: work.Setup = field(default_factory=work.Setup)
+    setup: work.GuideEngineChoice = field(default_factory=work.GuideEngineChoice)
     plan: Plan | None = None
     # What the browser is told.
     shown: Path | None = None

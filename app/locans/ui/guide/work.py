@@ -5,21 +5,21 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
 
-from locans.ask.settings import Settings
 from locans.guide.appliance import Appliance, Materials
 from locans.guide.result import Plan, Ranker
+from locans.models.loader import LOADING
 from locans.progress import Progress
-from locans.ui.gpu import ZERO_GPU, on_gpu
-from locans.ui.loading import LOADING
-from locans.ui.relay import Stage, relay
-from locans.ui.turns import Turn
+from locans.settings import Settings
+from locans.ui.serving.gpu import ZERO_GPU, on_gpu
+from locans.ui.serving.relay import Stage, relay
+from locans.ui.serving.turns import Turn
 
 if TYPE_CHECKING:
     from locans.guide.guide import Guide
 
 
 @dataclass(frozen=True)
-class Setup:
+class GuideEngineChoice:
     """Where the models run, and which checkpoint ranks the buttons, if any."""
 
     settings: Settings = field(default_factory=Settings)
@@ -30,29 +30,31 @@ class Setup:
 def _guide(settings: Settings) -> "Guide":
     from locans.guide.guide import Guide
 
-    return Guide.load(device=settings.device, precision=settings.precision)
+    return Guide.load(settings=settings)
 
 
 @cache
-def _ranker(setup: Setup) -> Ranker | None:
+def _ranker(setup: GuideEngineChoice) -> Ranker | None:
     if setup.checkpoint is None:
         return None
-    from locans.guide.trained import TrainedRanker
+    from locans.guide.network.ranker import TrainedRanker
 
     loaded = _guide(setup.settings)
-    return TrainedRanker.load(setup.checkpoint, loaded.runtime, loaded.cache)
+    return TrainedRanker.load(setup.checkpoint, loaded.models.runtime, loaded.cache)
 
 
-def warm(setups: Iterable[Setup]) -> None:
+def warm(setups: Iterable[GuideEngineChoice]) -> None:
     """ZeroGPU needs every model loaded before the page opens. Elsewhere, each loads when first wanted."""
     if ZERO_GPU:
         for setup in setups:
-            _guide(setup.settings).listener()
+            _ = _guide(setup.settings).models.transcriber
             _ranker(setup)
 
 
 @on_gpu
-def guide(given: Materials | Appliance, question: str, setup: Setup) -> Iterator[Stage | Appliance | Plan]:
+def guide(
+    given: Materials | Appliance, question: str, setup: GuideEngineChoice
+) -> Iterator[Stage | Appliance | Plan]:
     """The appliance, and then the plan if there is a question."""
 
     def work(progress: Progress) -> Iterator[Appliance | Plan]:

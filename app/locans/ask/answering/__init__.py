@@ -1,0 +1,1 @@
+"""From a span and its evidence to an answer."""

@@ -1,0 +1,1 @@
+"""Running a data set, and measuring the predictions."""

@@ -1,0 +1,1 @@
+"""Scoring AssistQ's candidates, and its metrics."""

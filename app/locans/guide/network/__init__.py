@@ -1,0 +1,1 @@
+"""The context grounding network of the AQTC paper, and its ranker."""

@@ -1,0 +1,1 @@
+"""From a question to steps, and from steps to controls."""

@@ -1,0 +1,1 @@
+"""A manual or a narration, read once."""

@@ -1,0 +1,85 @@
+"""The pretrained models that some settings name. Each loads when it is first needed, and only once."""
+
+from collections.abc import Callable, Hashable
+from threading import RLock
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from weakref import WeakValueDictionary
+
+from locans.settings import Settings
+
+if TYPE_CHECKING:
+    from locans.models.answerers.smolvlm import SmolVlm
+    from locans.models.device import Runtime
+    from locans.models.ocr import Ocr
+    from locans.models.sentences import Sentences
+    from locans.models.siglip import Siglip
+    from locans.models.whisper import Whisper
+
+Model = TypeVar("Model")
+
+# transformers swaps its own module while it is imported, so a second thread that imports it then fails.
+LOADING = RLock()
+
+_in_use: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+
+
+class on_first_use(Generic[Model]):
+    """A cached property that is computed under `LOADING`."""
+
+    def __init__(self, load: Callable[[Any], Model]) -> None:
+        self._load = load
+
+    def __get__(self, instance: object, owner: type) -> Model:
+        name, loaded = self._load.__name__, vars(instance)
+        with LOADING:
+            if name not in loaded:
+                loaded[name] = self._load(instance)
+        return loaded[name]
+
+
+def shared(wrapper: Callable[..., Model], *arguments: Hashable) -> Model:
+    """The copy that is already in use, as when Ask and the Guide both listen, or else a new one."""
+    key = wrapper, arguments
+    return _in_use.get(key) or _in_use.setdefault(key, wrapper(*arguments))
+
+
+class Models:
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings or Settings()
+
+    @on_first_use
+    def runtime(self) -> "Runtime":
+        from locans.models.device import Runtime
+
+        return Runtime.choose(self.settings.device, self.settings.precision)
+
+    @on_first_use
+    def locator(self) -> "Siglip":
+        from locans.models.siglip import Siglip
+
+        return shared(Siglip, self.settings.locator, self.runtime)
+
+    @on_first_use
+    def answerer(self) -> "SmolVlm":
+        from locans.models.answerers.smolvlm import CPU_SIDE, SmolVlm
+
+        side = self.settings.frame_side or (CPU_SIDE if self.runtime.on_cpu else None)
+        return shared(SmolVlm, self.settings.answerer, self.runtime, side)
+
+    @on_first_use
+    def transcriber(self) -> "Whisper":
+        from locans.models.whisper import Whisper
+
+        return shared(Whisper, self.settings.transcriber, self.runtime)
+
+    @on_first_use
+    def encoder(self) -> "Sentences":
+        from locans.models.sentences import Sentences
+
+        return shared(Sentences, self.settings.encoder, self.runtime)
+
+    @on_first_use
+    def ocr(self) -> "Ocr":
+        from locans.models.ocr import Ocr
+
+        return shared(Ocr)

@@ -1,0 +1,1 @@
+"""Text encoders that give a feature for each token, for the papers' networks."""

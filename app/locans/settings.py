@@ -1,0 +1,43 @@
+"""What Ask and the Guide can be told when they are loaded, and the only place that names default models."""
+
+from dataclasses import dataclass
+
+from locans.errors import InputError
+
+SIGLIP = "google/siglip2-base-patch16-224"
+SMOLVLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+WHISPER = "openai/whisper-base"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+# What the papers' networks are trained on.
+BERT = "google-bert/bert-base-uncased"
+RESNET = "timm/resnet50.a1_in1k"
+VIT = "timm/vit_base_patch16_384.augreg_in21k_ft_in1k"
+
+# The commits that the documented results were measured with.
+REVISIONS = {
+    SIGLIP: "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
+    SMOLVLM: "4cde9d208e19519c36917aa170fffc7e381aa0ad",
+    WHISPER: "e37978b90ca9030d5170a5c07aadb050351a65bb",
+    MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    BERT: "86b5e0934494bd15c9632b12f734a8a67f723594",
+    RESNET: "767268603ca0cb0bfe326fa87277f19c419566ef",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Models are hub names (`owner/name`, or `owner/name@revision`) or folders. None chooses by device."""
+
+    locator: str = SIGLIP
+    answerer: str = SMOLVLM
+    transcriber: str = WHISPER
+    device: str | None = None  # cuda, mps or cpu
+    precision: str | None = None  # int8, bfloat16, float16 or float32
+    frames: int | None = None  # that the answerer sees
+    frame_side: int | None = None  # of those frames, in pixels
+    encoder: str = MINILM  # compares sentences by their meaning
+
+    def __post_init__(self) -> None:
+        if any(value is not None and value < 1 for value in (self.frames, self.frame_side)):
+            raise InputError("The number of frames and their size must be at least 1.")

@@ -1,0 +1,1 @@
+"""Text as people type it: tidying, its language, its numbers and its stems."""

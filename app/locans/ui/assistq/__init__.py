@@ -1,0 +1,1 @@
+"""The tab that steps through an AssistQ data set."""

@@ -1,0 +1,1 @@
+"""Serving many visitors safely: routes, uploads, turns and the GPU."""
