@@ -11,9 +11,8 @@ from serving import ROOT, running_app
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
-PATIENCE = (
-    int(os.environ.get("PATIENCE", 40)) * 1000
-)  # milliseconds that a browser waits for one step; the server's models are loaded by then
+# Milliseconds that a browser waits for one step. On a busy machine, give more seconds in $PATIENCE.
+PATIENCE = int(os.environ.get("PATIENCE", 40)) * 1000
 MARKED_BY_FIXTURE = {"pipeline": "model", "guide": "model", "server": "model", "browser": "browser"}
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from locans.ask.wording import Wording, is_english, read
+from locans.ask.wording import Wording, read
 
 
 @pytest.mark.parametrize(
@@ -43,10 +43,3 @@ def test_reading(question, wording):
 @given(st.lists(st.sampled_from("at the end of video after before 1:30 5 s , ? first dog when is".split())))
 def test_the_subject_only_drops_words(words):
     assert set(read(" ".join(words)).subject.split()) <= set(words)
-
-
-def test_other_languages_are_noticed():
-    assert all(map(is_english, ["Where is the café?", "red car", "Describe everything"]))
-    assert not any(
-        map(is_english, ["狗在做什么？", "¿Qué hace el perro?", "Was macht der Hund?", "Что это?"])
-    )

@@ -9,7 +9,7 @@ from locans.ask.engine import Engine
 from locans.ask.query import Query
 from locans.ask.result import Answer, Result
 from locans.ask.video import Video
-from locans.ask.wording import is_english, read
+from locans.ask.wording import read
 from locans.errors import InputError, out_of_memory_explained
 from locans.media.cache import Cache
 from locans.media.script import subtitle_track
@@ -19,6 +19,7 @@ from locans.models.loader import Models
 from locans.progress import Progress, silent
 from locans.settings import Settings
 from locans.spans import Scales, clock
+from locans.text.language import is_english
 
 ENGLISH_ONLY = "The span is found in many languages, but the answerer knows English best, and answers in it."
 

@@ -128,12 +128,3 @@ def _subject(text: str, general: set[str]) -> str:
     words = [word.strip('?.!,;:"') for word in re.sub(r"(?<=at|re|ho)['’]s\b", "", text).split()]
     kept = [word for word in words if word and word not in ASKING | SHOWING]
     return "" if set(kept) <= general else " ".join(kept)
-
-
-def is_english(question: str) -> bool:
-    """A rough test: a few words with none of English's commonest among them are another language."""
-    words = re.findall(r"[^\W\d]+", question.lower())
-    also_foreign = set("i me s was do".split())
-    if set(words) & (ASKING | SHOWING | set("the and of with to at".split())) - also_foreign:
-        return True
-    return question.isascii() and not (len(words) > 3 and question.rstrip().endswith("?"))

@@ -1,16 +1,16 @@
 """The Guide: read an appliance's instructions and panel once, then plan the steps for any question."""
 
 import re
-import threading
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from threading import Lock
+from typing import Any
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from locans.errors import InputError
-from locans.guide import words
 from locans.guide.appliance import Appliance, File, Materials
 from locans.guide.panel import labels as labelling
 from locans.guide.panel import views
@@ -32,37 +32,21 @@ from locans.models.loader import Models
 from locans.progress import Progress, silent
 from locans.settings import Settings
 from locans.spans import Span
+from locans.text.language import is_english
 from locans.text.tidy import checked_question
 
 KEPT = 4  # appliances that stay in memory, ready for further questions
 NOT_COVERED = "The instructions do not cover this question."
 
 
-Value = TypeVar("Value")
-
-
-class _Recent(Generic[Value]):
-    """The values that were wanted last."""
-
-    def __init__(self) -> None:
-        self._values: dict[Hashable, Value] = {}
-        self._lock = threading.Lock()
-
-    def get(self, key: Hashable, make: Callable[[], Value]) -> Value:
-        with self._lock:
-            value = self._values.pop(key, None)
-        value = make() if value is None else value
-        with self._lock:
-            self._values = dict([*self._values.items(), (key, value)][-KEPT:])
-        return value
-
-
 class Guide:
     def __init__(self, models: Models, cache: Cache, ranker: Ranker | None = None) -> None:
         self.models, self.cache, self.ranker = models, cache, ranker
         _ = models.encoder  # every question needs it
-        self._appliances: _Recent[Appliance] = _Recent()
-        self._manuals: _Recent[Manual] = _Recent()
+        self._opened = cached(LRUCache(KEPT), lambda paths, _: tuple(map(_stamp, paths)), Lock())(
+            lambda paths, progress: self.open(Materials.read(*paths), progress)
+        )
+        self._studied = cached(LRUCache(KEPT), lambda appliance, _: appliance.key, Lock())(self._study)
 
     @classmethod
     def load(
@@ -101,11 +85,7 @@ class Guide:
     ) -> Plan:
         """The steps for a question, from a video or a script and from a photo or a buttons.csv."""
         question = checked_question(question)
-        paths = (video, script, photo, buttons)
-        appliance = self._appliances.get(
-            tuple(map(_stamp, paths)), lambda: self.open(Materials.read(*paths), progress)
-        )
-        return self.ask(appliance, question, progress)
+        return self.ask(self._opened((video, script, photo, buttons), progress), question, progress)
 
     def open(self, materials: Materials, progress: Progress = silent) -> Appliance:
         """Transcribe the video, choose a view of the panel and find its buttons, where needed."""
@@ -146,8 +126,10 @@ class Guide:
         steps, notes = plan_steps(question, manual, self.models.encoder.embed)
         steps = [replace(step, span=_played(step.span, appliance)) for step in steps]
         if not steps:
-            english = (words.GRAMMAR | words.SETTING | words.PRESSING) & set(words.split(question))
-            notes = [NOT_COVERED, *([] if english else ["Questions and instructions must be in English."])]
+            notes = [
+                NOT_COVERED,
+                *([] if is_english(question) else ["Questions and instructions must be in English."]),
+            ]
         if ranker:
             steps = _ranked(ranker, question, steps, appliance)
         return Plan(
@@ -160,7 +142,7 @@ class Guide:
 
     def study(self, appliance: Appliance, progress: Progress = silent) -> Manual:
         """All the work that does not depend on the question. It is kept for further questions."""
-        return self._manuals.get(appliance.key, lambda: self._study(appliance, progress))
+        return self._studied(appliance, progress)
 
     def labels(
         self, photo: Photo, buttons: Sequence[Button], script: Sequence[Line] = ()

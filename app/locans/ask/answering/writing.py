@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from locans.ask.wording import is_english
 from locans.models.answerers.smolvlm import Exchange, SmolVlm
+from locans.text.language import is_english
 
 MOST_TOKENS = 60  # of a free answer
 MOST_SCENES = 4  # in a summary
