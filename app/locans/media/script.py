@@ -1,9 +1,7 @@
 """Instructions as lines of text: subtitles, AssistQ's script.txt, and manuals in text or PDF."""
 
 import html
-import logging
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,13 +15,13 @@ from locans import limits
 from locans.errors import InputError
 from locans.media import files
 from locans.media.container import open_container
+from locans.media.pdf import pdf_text
 from locans.media.video import VideoFile
 from locans.spans import Span, clock, parse_time
 from locans.text.tidy import printable
 
 BYTES_PER_CHARACTER = 4  # at most, in any encoding that is read
 USUAL_CUE = 4.0  # seconds, for a cue that states no end
-WRAPPED = 0.8  # a PDF line this near to the longest on its page ran out of room
 
 _CLOCK = r"\d{1,3}(?::\d\d?){1,2}(?:[.,]\d+)?"
 _TIMED = re.compile(rf"\s*[\[(]?({_CLOCK})\s*(?:[-–—~]+|to)\s*({_CLOCK})[\])]?[\s:,;]*(.*)")
@@ -46,7 +44,7 @@ def read_script(path: str | Path) -> list[Line]:
     path = files.existing(path)
     with path.open("rb") as file:
         if b"%PDF-" in file.read(1024):
-            return _manual(_pdf_text(path), path.name)
+            return _manual(pdf_text(path), path.name)
     limits.SCRIPT.check(path.stat().st_size / BYTES_PER_CHARACTER, path.name)
     return parse_script(files.read_text(path), path.name)
 
@@ -158,35 +156,3 @@ def _filled(lines: list[Line], name: str) -> list[Line]:
     if not any(character.isalpha() for line in lines for character in line.text):
         raise InputError(f"{name} has no words in it.")
     return lines
-
-
-def _pdf_text(path: Path) -> str:
-    import pypdf
-
-    limits.UPLOAD.check(path.stat().st_size / 2**20, path.name)
-    logging.getLogger("pypdf").setLevel(logging.ERROR)  # it reports each oddity that it repairs
-    pages, characters = [], 0
-    try:
-        for page in pypdf.PdfReader(path).pages:
-            pages.append(_unwrapped(unicodedata.normalize("NFKC", page.extract_text())))  # ligatures
-            limits.SCRIPT.check(characters := characters + len(pages[-1]), path.name)
-    except InputError:
-        raise
-    except (pypdf.errors.FileNotDecryptedError, pypdf.errors.DependencyError):
-        raise InputError(f"{path.name} is encrypted: print it to a new PDF, or copy its text.") from None
-    except Exception:  # pypdf raises many kinds on a damaged file
-        raise InputError(f"{path.name} is a damaged PDF.") from None
-    if not any(page.strip() for page in pages):
-        raise InputError(f"{path.name} has only pictures of pages, with no text to read.")
-    return "\n\n".join(pages)
-
-
-def _unwrapped(page: str) -> str:
-    """A page's text, with the lines that the margin broke in mid-sentence joined again."""
-    rows = [row.rstrip() for row in page.splitlines()]
-    full = WRAPPED * max(map(len, rows), default=0)
-    text = ""
-    for row, following in zip(rows, [*rows[1:], ""], strict=False):
-        broken = len(row) >= full and row[-1:] not in ".!?:" and re.match(r"[A-Za-z\"“(]", following)
-        text += row + (" " if broken else "\n")
-    return text
