@@ -60,7 +60,10 @@ def joined(pipeline: Pipeline, data: Path, work: Path) -> None:
     video, engine = pipeline.open(work / "joined.mp4"), pipeline.engine
     assert isinstance(engine, PretrainedEngine)
     times = sample_times(video.file.whole, engine.frames)
-    frames, embeddings = engine.answerer.see(video.pictures(times)), engine.watcher.look(video, times)
+    frames, embeddings = (
+        engine.answerer.see(video.file.frames(times, video.file.fit(640))),
+        engine.watcher.look(video, times)[1],
+    )
     located, even, hits = [], [], []
     for record in records:
         result = pipeline.ask(video, record.question, record.options)

@@ -85,6 +85,17 @@ def iop(predicted: Span, boundaries: Iterable[Span]) -> float:
     return both / predicted.length if both else 0.0
 
 
+def merged(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """The same stretches in time order, with those that touch or overlap made one."""
+    joined: list[Span] = []
+    for span in sorted(spans):
+        if joined and span.start <= joined[-1].end:
+            joined[-1] = Span(joined[-1].start, max(joined[-1].end, span.end))
+        else:
+            joined.append(span)
+    return tuple(joined)
+
+
 def clock(seconds: float) -> str:
     """`0:12.5`, or `1:02:03.0` from an hour on."""
     minutes, tenths = divmod(round(seconds * 10), 600)

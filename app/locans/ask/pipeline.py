@@ -91,14 +91,15 @@ class Pipeline:
         query = Query.of(question, options)
         if not isinstance(video, Video):
             raise InputError("The video must be opened first: pass what `pipeline.open(path)` returns.")
-        notes = video.file.notes + (() if is_english(query.question) else (ENGLISH_ONLY,))
+        notes: tuple[str, ...] = () if is_english(query.question) else (ENGLISH_ONLY,)
         if (named := read(query.question).during) and named.start >= video.duration:
             notes += (f"The video ends at {clock(video.duration)}, before the time in the question.",)
         with out_of_memory_explained():
             location = self.engine.locate(video, query, scales, progress)
 
         def result(answer: Answer) -> Result:
-            return Result(query, video.duration, self.engine.name, location, answer, notes)
+            told, lost = video.notes + notes, video.unreadable
+            return Result(query, video.duration, self.engine.name, location, answer, told, unreadable=lost)
 
         yield result(Answer("", location.span))
         progress("Answering", 0.0)

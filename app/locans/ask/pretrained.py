@@ -82,7 +82,7 @@ class PretrainedEngine:
 
     def _tokens(self, video: Video, times: Sequence[float], progress: Progress = silent) -> np.ndarray:
         model = self.answerer
-        return video.encoded(times, ("tokens", *model.key), model.see, model.batch, progress)
+        return video.encoded(times, ("tokens", *model.key), model.see, model.batch, progress)[1]
 
     def _frames_in(self, video: Video, span: Span) -> tuple[np.ndarray, np.ndarray]:
         """The survey's frames in the span, whose tokens questions can share, or else enough new ones."""
@@ -92,7 +92,9 @@ class PretrainedEngine:
             return times[inside], embeddings[inside]
         fresh = video.file.snap(sample_times(span, self.frames))
         fresh = [time for time in fresh if time >= span.start] or [span.middle]
-        return np.array(fresh), self.watcher.look(video, fresh)
+        read, more = self.watcher.look(video, fresh)
+        nearest = abs(times - span.middle).argsort()[:1]  # for a span in which no frame can be read
+        return (read, more) if len(read) else (times[nearest], embeddings[nearest])
 
     def _speech_in(self, video: Video, span: Span, query: Query) -> tuple[str, bool]:
         """The span's lines in order, the most relevant if there are too many, and whether any matches."""

@@ -84,6 +84,7 @@ class Result:
     notes: tuple[str, ...] = ()  # sentences that the user should read
     boundaries: tuple[Span, ...] = ()
     right_answer: str = ""
+    unreadable: tuple[Span, ...] = ()  # stretches of the file that are missing or could not be decoded
 
     @property
     def answer(self) -> str:
@@ -157,6 +158,7 @@ class Result:
             "iop": None if self.iop is None else round(self.iop, 4),
             "right_answer": self.right_answer,
             "correct": self.correct,
+            "unreadable": [_rounded(span) for span in self.unreadable],
             "notes": list(self.notes),
         }
 
@@ -172,6 +174,7 @@ class Result:
             Location(levels, span, data["found"], tuple(Span(*pair) for pair in data["runners_up"])),
             Answer(data["answer"], span, tuple(data["frames"]), chances, data["speech"]),
             tuple(data["notes"]),
+            unreadable=tuple(Span(*pair) for pair in data.get("unreadable", ())),
         ).against(data["boundaries"], data["right_answer"])
 
 

@@ -1,6 +1,7 @@
 """An opened video: its file, its words, and whatever has been computed from its frames."""
 
 import io
+import json
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
@@ -14,13 +15,16 @@ from PIL import Image
 from locans.media.cache import Cache, Key
 from locans.media.video import VideoFile
 from locans.progress import Progress, silent
-from locans.spans import Span
+from locans.spans import Span, merged
 
 if TYPE_CHECKING:
     from locans.media.script import Line
 
 PICTURE_SIDE = 640  # pixels; enough for the answerer, so a frame is decoded only once
 JPEG_QUALITY = 92
+NOTHING = np.zeros(0, np.float32)  # the output for a frame that cannot be decoded
+MOST_LISTED = 3  # unreadable stretches that the note names
+DAMAGED = "The picture cannot be read at {}, so only the rest of it is used."
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,38 +34,63 @@ class Video:
     file: VideoFile
     cache: Cache
     lines: tuple["Line", ...] = ()  # subtitles or a transcript
-    surveys: dict[Key, tuple[np.ndarray, np.ndarray]] = field(
-        default_factory=dict
-    )  # in case the disk is full
+    surveys: dict[Key, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)  # if the disk is full
+    _undecodable: set[Span] = field(default_factory=set)
 
     @property
     def duration(self) -> float:
         return self.file.duration
 
-    def pictures(self, times: Sequence[float]) -> Generator[np.ndarray, None, None]:
-        """RGB frames at ascending times. New ones pass through JPEG too, so the cache changes no result."""
-        keys = {
-            time: ("picture", PICTURE_SIDE, JPEG_QUALITY, self.file.digest, round(float(time), 4))
-            for time in times
-        }
-        jpegs = {time: jpeg for time, key in keys.items() if (jpeg := self.cache.get(key))}
+    @property
+    def unreadable(self) -> tuple[Span, ...]:
+        """The stretches that are missing, or where a frame that was asked for could not be decoded."""
+        return merged([*self.file.missing, *self._undecodable])
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """What a user should know about the file, as far as it has been read."""
+        lost = [str(span) for span in self.unreadable if span.start < self.duration]
+        if not lost:
+            return self.file.notes
+        more = f" and in {len(lost) - MOST_LISTED} more places" if len(lost) > MOST_LISTED else ""
+        return (*self.file.notes, DAMAGED.format(", ".join(lost[:MOST_LISTED]) + more))
+
+    def pictures(
+        self, times: Sequence[float], side: int = PICTURE_SIDE
+    ) -> Generator[np.ndarray | None, None, None]:
+        """RGB frames at ascending times, with None for each that cannot be decoded.
+
+        New ones pass through JPEG too, so the cache changes no result.
+        """
+        size = self.file.fit(side)
+        keys = {t: ("picture", size, JPEG_QUALITY, self.file.digest, round(float(t), 6)) for t in times}
+        entries = {time: entry for time, key in keys.items() if (entry := self.cache.get(key))}
         with ExitStack() as decoders:  # they work ahead of the reader, and stop when it does
             coming: dict[float, Future[bytes]] = {}
-            for lane in self.file.lanes([time for time in keys if time not in jpegs]):
-                decoder, frames = ThreadPoolExecutor(1), self.file.frames(lane, self.file.fit(PICTURE_SIDE))
+            for lane in self.file.lanes([time for time in keys if time not in entries]):
+                decoder, frames = ThreadPoolExecutor(1), self.file.read(lane, size)
                 decoders.callback(decoder.shutdown, wait=False, cancel_futures=True)
-                coming |= {time: decoder.submit(_next_as_jpeg, frames) for time in lane}
+                coming |= {time: decoder.submit(_next_entry, frames) for time in lane}
             for time in times:
-                if time not in jpegs:
-                    jpegs[time] = coming[time].result()
-                    self.cache.put(keys[time], jpegs[time])
-                yield np.asarray(Image.open(io.BytesIO(jpegs[time])))
+                if time not in entries:
+                    entries[time] = coming[time].result()
+                    self.cache.put(keys[time], entries[time])
+                if entries[time].startswith(b"["):
+                    self._undecodable.add(Span(*json.loads(entries[time])))
+                    yield None
+                else:
+                    yield np.asarray(Image.open(io.BytesIO(entries[time])))
+
+    def shown(self, times: Sequence[float]) -> Iterator[np.ndarray]:
+        """`pictures` for people to look at, where one that cannot be decoded is hatched."""
+        for picture in self.pictures(times):
+            yield _hatched(*self.file.fit(PICTURE_SIDE)) if picture is None else picture
 
     def strip(self, window: Span, count: int) -> Iterator[tuple[Span, np.ndarray]]:
         """`count` equal parts of a window, each with a picture from near its middle."""
         parts = window.split(count)
         times = [self.file.snap([part.middle], part.length / 4)[0] for part in parts]
-        return zip(parts, self.pictures(times), strict=True)
+        return zip(parts, self.shown(times), strict=True)
 
     def said(self, span: Span) -> list["Line"]:
         return [line for line in self.lines if line.span and line.span.overlap(span)]
@@ -74,18 +103,36 @@ class Video:
         batch: int,
         progress: Progress = silent,
         stage: str = "Watching the video",
-    ) -> np.ndarray:
-        """`encode`'s output for the frame at each ascending time, computed once for each `model`."""
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Those of the ascending times whose frames can be read, and `encode`'s output for each of them.
+
+        Each is computed once for each `model`.
+        """
 
         def compute(missing: list[float]) -> Iterator[np.ndarray]:
             with closing(self.pictures(missing)) as pictures:
                 for start in range(0, len(missing), batch):
                     progress(stage, start / len(missing))
-                    yield from encode(list(islice(pictures, batch)))
+                    some = list(islice(pictures, batch))
+                    readable = [picture for picture in some if picture is not None]
+                    outputs = iter(encode(readable) if readable else ())
+                    yield from (NOTHING if picture is None else next(outputs) for picture in some)
 
-        return np.stack(self.cache.remember_each((*model, self.file.digest), [*map(float, times)], compute))
+        asked = np.asarray(times, dtype=float)
+        rows = self.cache.remember_each((*model, self.file.digest), asked.tolist(), compute)
+        read = np.array([row.size > 0 for row in rows], dtype=bool)
+        list(self.pictures(asked[~read].tolist()))  # which notes their stretches, if the cache had the rows
+        return asked[read], np.stack([row for row in rows if row.size]) if read.any() else NOTHING
 
 
-def _next_as_jpeg(frames: Iterator[np.ndarray]) -> bytes:
-    Image.fromarray(next(frames)).save(buffer := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
+def _next_entry(frames: Iterator[np.ndarray | Span]) -> bytes:
+    """What the cache keeps for a time: its picture as JPEG, or its unreadable stretch as JSON."""
+    if isinstance(frame := next(frames), Span):
+        return json.dumps(frame).encode()
+    Image.fromarray(frame).save(buffer := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
     return buffer.getvalue()
+
+
+def _hatched(width: int, height: int) -> np.ndarray:
+    stripes = np.add.outer(np.arange(height), np.arange(width)) * 16 // max(width, height) % 2
+    return np.repeat((110 + 40 * stripes).astype(np.uint8)[..., None], 3, axis=2)

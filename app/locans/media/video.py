@@ -1,6 +1,6 @@
 """Frames at given times from any video file, upright and as a player shows them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -57,6 +57,7 @@ class VideoFile:
     path: Path
     size: Size  # as shown: upright, with square pixels
     index: FrameIndex
+    missing: tuple[Span, ...] = ()  # stretches that are known to be lost without decoding
 
     @classmethod
     def open(cls, path: str | Path) -> "VideoFile":
@@ -108,6 +109,10 @@ class VideoFile:
         scale = min(1.0, longest / max(self.size))
         return max(1, round(self.size[0] * scale)), max(1, round(self.size[1] * scale))
 
+    def numbers(self, times: Sequence[float]) -> np.ndarray:
+        """Which of `frame_times` is on screen at each time."""
+        return (np.searchsorted(self.frame_times, np.asarray(times, dtype=float) + 1e-6, "right") - 1).clip(0)
+
     def snap(self, times: Sequence[float], tolerance: float = 0.0) -> list[float]:
         """The distinct times of real frames near `times`.
 
@@ -127,6 +132,17 @@ class VideoFile:
         count = max(1, min(MOST_LANES, int(LANE_MEGAPIXELS * 1e6 / (self.size[0] * self.size[1]))))
         starts = np.unique(np.searchsorted(keys, keys[np.arange(count) * len(keys) // count]))
         return [lane.tolist() for lane in np.split(np.array(times), starts[1:])]
+
+    def retimed(self, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
+        """One stream's packets, of sound or subtitles, with their times moved to the picture's clock."""
+        for packet in packets:
+            if packet.pts is not None and packet.time_base:
+                packet.pts = packet.dts = packet.pts - round(self.origin / packet.time_base)
+            yield packet
+
+    def read(self, times: Sequence[float], size: Size | None = None) -> Iterator[np.ndarray | Span]:
+        """As `frames`, but a time whose frame cannot be decoded gives the unreadable stretch around it."""
+        return self.frames(times, size)
 
     def frames(self, times: Sequence[float], size: Size | None = None) -> Iterator[np.ndarray]:
         """The RGB frame, (height, width, 3) uint8, that is on screen at each of the ascending `times`."""

@@ -39,14 +39,13 @@ class Watcher:
         kind, batch = ("survey", count, *self.model.key), max(STILL_RUN, self.model.batch)
         if kind not in video.surveys:
             times = video.file.snap(sample_times(video.file.whole, count), SNAP * video.duration / count)
-            video.surveys[kind] = (
-                np.array(times),
-                video.encoded(times, kind, self._embed_changes, batch, progress),
-            )
+            video.surveys[kind] = video.encoded(times, kind, self._embed_changes, batch, progress)
         return video.surveys[kind]
 
-    def look(self, video: Video, times: Sequence[float], progress: Progress = silent) -> np.ndarray:
-        """The embeddings of further frames."""
+    def look(
+        self, video: Video, times: Sequence[float], progress: Progress = silent
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The times and embeddings of further frames, without those that cannot be read."""
         kind, model = ("embedding", *self.model.key), self.model
         return video.encoded(times, kind, model.embed_images, model.batch, progress, "Looking closer")
 
@@ -86,9 +85,10 @@ class Watcher:
         spoken = self.hear(video, query)
         best = [line for line in np.argsort(-spoken)[:LINES_LOOKED_AT] if spoken[line] > 0]
         closer = [*closer, *(span.middle for line in best if (span := video.lines[line].span))]
-        if extra := sorted(set(video.file.snap(closer)) - set(times.tolist())):
+        extra, more = self.look(video, sorted(set(video.file.snap(closer)) - set(times.tolist())), progress)
+        if len(extra):
             times, order = np.unique(np.concatenate([times, extra]), return_index=True)
-            embeddings = np.concatenate([embeddings, self.look(video, extra, progress)])[order]
+            embeddings = np.concatenate([embeddings, more])[order]
         relevance = self.relevance(video, embeddings, query, wording)
         for line, logit in zip(video.lines, spoken, strict=True):
             if line.span:

@@ -23,11 +23,14 @@ def _at_cut(time: float, video: Video, evidence: Evidence) -> float:
     before, after = evidence.times[edge - 1 : edge + 1].tolist()
 
     def search() -> float:
-        small = [np.asarray(Image.fromarray(p).resize(SIZE), float) for p in video.pictures([before, after])]
+        small = [np.asarray(Image.fromarray(p).resize(SIZE), float) for p in video.shown([before, after])]
         if not evidence.cuts[edge] and abs(small[1] - small[0]).mean() < UNLIKE:
             return time
         times = video.file.snap(np.linspace(before, after, FRAMES).tolist())
-        frames = np.array(list(video.file.frames(times, SIZE)), float)
+        read = list(video.file.read(times, SIZE))
+        if any(isinstance(frame, Span) for frame in read):
+            return time
+        frames = np.array(read, float)
         changes = abs(np.diff(frames, axis=0)).mean((1, 2, 3))
         sudden = len(changes) > 1 and changes.max() > SUDDEN * np.sort(changes)[-2]
         return times[changes.argmax() + 1] if sudden else time

@@ -131,13 +131,16 @@ class TrainedEngine:
         return self.network.encode(Inputs.of([self._clips(video, progress)], [tokens], self._device))
 
     def _clips(self, video: Video, progress: Progress) -> np.ndarray:
-        index, backbone = video.file.index, self.backbone
-        shown = index.shown_at(np.array(sample_times(video.file.whole, self.frames)))  # a short video repeats
+        backbone, times = self.backbone, video.file.frame_times
+        shown = times[
+            video.file.numbers(sample_times(video.file.whole, self.frames))
+        ]  # a short video repeats
         key = ("features", *backbone.key)
-        rows = video.encoded(
-            index.seconds(shown).tolist(), key, backbone.embed_images, backbone.batch, progress
-        )
-        return to_clips(rows, self.network.design.clips)
+        read, rows = video.encoded(shown.tolist(), key, backbone.embed_images, backbone.batch, progress)
+        if not len(read):
+            raise InputError(f"Too little of {video.file.path.name} can be decoded.")
+        nearest = abs(shown[:, None] - read).argmin(1)  # the network needs a row for unreadable times too
+        return to_clips(rows[nearest], self.network.design.clips)
 
     def _tokens(self, video: Video, texts: Sequence[str]) -> list[np.ndarray]:
         """Through the cache, so that locating and each answer encode a question once between them."""

@@ -83,7 +83,7 @@ class Screening:
 
     def thumbnails(self, times: Sequence[float]) -> list[tuple[float, str]]:
         missing = sorted(set(times) - set(self._thumbnails))
-        self._thumbnails |= zip(missing, map(thumbnail, self.video.pictures(missing)), strict=True)
+        self._thumbnails |= zip(missing, map(thumbnail, self.video.shown(missing)), strict=True)
         return [(time, self._thumbnails[time]) for time in times]
 
 
