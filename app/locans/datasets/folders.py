@@ -1,10 +1,15 @@
 """What the readers share: finding a data set's files, and checking the fields of its JSON."""
 
+import math
 from pathlib import Path
 from typing import Any
 
-from locans.datasets.nextqa import files_by_name, find_videos
 from locans.errors import InputError
+from locans.media.files import read_json
+from locans.spans import Span
+
+VIDEO_SUFFIXES = {".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".flv", ".ts", ".mpg", ".wmv", ".gif"}
+VIDEO_MAP = "map_vid_vidorID.json"
 
 
 class Folder:
@@ -27,6 +32,40 @@ class Folder:
 
     def videos(self) -> dict[str, Path]:
         return find_videos(self.named)
+
+
+def files_by_name(folder: Path) -> dict[str, list[Path]]:
+    """Files by lower-case name. Links are followed one level deep: videos are often kept elsewhere."""
+    roots = [folder, *(child for child in folder.iterdir() if child.is_symlink() and child.is_dir())]
+    named: dict[str, list[Path]] = {}
+    for path in sorted({path for root in roots for path in root.rglob("*.*")}):
+        named.setdefault(path.name.lower(), []).append(path)
+    return named
+
+
+def find_videos(named: dict[str, list[Path]]) -> dict[str, Path]:
+    """Videos by id, in any subfolder. The official map gives the ids of those with other names."""
+    paths = [path for group in named.values() for path in group if path.suffix.lower() in VIDEO_SUFFIXES]
+    videos = {path.stem: path for path in paths}
+    for table in named.get(VIDEO_MAP.lower(), []):
+        by_place = {f"{path.parent.name}/{path.stem}": path for path in paths}
+        mapping = read_json(table)
+        if not isinstance(mapping, dict):
+            raise InputError(f"{table.name} must map each video's id to its place.")
+        videos |= {key: by_place[str(place)] for key, place in mapping.items() if str(place) in by_place}
+    return videos
+
+
+def spans_of(pairs: Any, place: str) -> tuple[Span, ...]:
+    """Annotated boundaries. As published, some run backwards, and some start before 0 or end after the
+    video. The official metrics leave the ends where they are, and so do we."""
+    try:
+        spans = tuple(Span(*sorted(map(float, pair))) for pair in pairs if not isinstance(pair, str))
+        if len(spans) == len(pairs) and all(math.isfinite(span.length) for span in spans):
+            return spans
+    except (TypeError, ValueError):
+        pass
+    raise InputError(f"{place} must give each boundary as a start and an end, in seconds.")
 
 
 def fields(entry: Any, names: tuple[str, ...], place: str) -> list[str]:

@@ -11,11 +11,12 @@ class Record:
     video_id: str
     question_id: str  # unique within its video
     question: str
-    answer: str  # with options, the right option's text
+    answer: str  # with options, the right option's text; empty when `question` describes a span to locate
     options: tuple[str, ...] = ()
     kind: str = ""  # the data set's question type
     boundaries: tuple[Span, ...] = ()  # where its annotators found the evidence
     video: Path | None = None  # None when the folder has no such file
+    other_answers: tuple[str, ...] = ()  # also right, for an open question
 
     @property
     def id(self) -> str:

@@ -11,8 +11,7 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from locans.datasets.feature_files import RECIPE, SUFFIX, VideoFeatureRecipe
-from locans.datasets.folders import Folder
-from locans.datasets.nextqa import VIDEO_SUFFIXES
+from locans.datasets.folders import VIDEO_SUFFIXES, Folder
 from locans.errors import InputError
 from locans.media import files
 from locans.media.bulk import Sample, read_videos
