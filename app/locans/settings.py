@@ -37,6 +37,7 @@ class Settings:
     frames: int | None = None  # that the answerer sees
     frame_side: int | None = None  # of those frames, in pixels
     encoder: str = MINILM  # compares sentences by their meaning
+    weights: str | None = None  # a folder that `locans fit` wrote, whose weights go before the shipped ones
 
     def __post_init__(self) -> None:
         if any(value is not None and value < 1 for value in (self.frames, self.frame_side)):

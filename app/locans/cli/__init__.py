@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from locans import __version__
-from locans.cli import train
+from locans.cli import fit, train
 from locans.cli.ask import ask
 from locans.cli.evaluate import evaluate
 from locans.cli.features import features
@@ -24,6 +24,7 @@ app = typer.Typer(
 for command in (ask, guide, serve, evaluate, features):
     app.command()(command)
 app.add_typer(train.app, name="train")
+app.add_typer(fit.app, name="fit")
 
 
 def _print_version(wanted: bool) -> None:

@@ -13,6 +13,7 @@ Checkpoint = Annotated[
 ]
 Locator = Annotated[str, Option(help="A SigLIP2 model: hub name or folder.", rich_help_panel=MODELS)]
 Answerer = Annotated[str, Option(help="A SmolVLM2 model: hub name or folder.", rich_help_panel=MODELS)]
+Weights = Annotated[str | None, Option(help="A folder that `locans fit` wrote.", rich_help_panel=MODELS)]
 Device = Annotated[
     str | None, Option(help="cuda, mps or cpu. By default, the fastest.", rich_help_panel=MODELS)
 ]

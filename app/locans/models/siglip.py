@@ -1,7 +1,7 @@
 """SigLIP2: pictures and sentences as unit vectors in one space."""
 
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice, product
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from locans.models.device import Runtime
 from locans.settings import SIGLIP
 
 CPU_BATCH, GPU_BATCH = 4, 64  # pictures; on a CPU, more would leave the processor's cache
+REGIONS, REGION_SIDE = 3, 0.43  # along each side of a picture, and the share of that side that each covers
 
 
 class Siglip:
@@ -34,10 +35,8 @@ class Siglip:
         self._preprocessing = read_json(folder / "preprocessor_config.json")
         self.runtime.place(model)
         self._vision, self._text = model.vision_model, model.text_model
-        # The head's attention puts tokens first, and is 3x slower unless the memory does too.
-        self._vision.head.register_forward_pre_hook(
-            lambda _, inputs: inputs[0].transpose(0, 1).contiguous().transpose(0, 1)
-        )
+        self._head, self._vision.use_head = self._vision.head, False
+        self._regions = _outside_regions(self.size[0] // model.config.vision_config.patch_size)
 
         # It was trained on lower-case text padded to its full length, and reads the last position.
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
@@ -49,12 +48,26 @@ class Siglip:
     @torch.inference_mode()
     def embed_images(self, images: Iterable[np.ndarray]) -> np.ndarray:
         """RGB uint8 pictures of any size, taken a batch at a time, to (n, width) unit vectors."""
+        return self._units([self._pool(tokens, self._regions[:1])[:, 0] for tokens in self._patches(images)])
+
+    @torch.inference_mode()
+    def embed_regions(self, images: Iterable[np.ndarray]) -> np.ndarray:
+        """(n, 1 + regions, width): each whole picture, then overlapping parts of it, from the same pass."""
+        return self._units([self._pool(tokens, self._regions) for tokens in self._patches(images)])
+
+    def _patches(self, images: Iterable[np.ndarray]) -> Iterator[torch.Tensor]:
         resized = (Image.fromarray(i).resize(self.size, self._preprocessing["resample"]) for i in images)
-        vectors = []
         while batch := list(islice(resized, self.batch)):
             pixels = self.runtime.pixels(np.array(batch), self._preprocessing)
-            vectors.append(self._vision(pixel_values=pixels).pooler_output)
-        return self._units(vectors)
+            yield self._vision(pixel_values=pixels).last_hidden_state
+
+    def _pool(self, tokens: torch.Tensor, hidden: torch.Tensor) -> torch.Tensor:
+        """The model's own pooling head, once for each row of `hidden`, which marks patches to leave out."""
+        head = self._head
+        probes = head.probe.expand(len(tokens), len(hidden), -1)
+        tokens = tokens.transpose(0, 1).contiguous().transpose(0, 1)  # the attention is 3x faster on this
+        pooled = head.attention(probes, tokens, tokens, attn_mask=hidden.to(tokens.device))[0]
+        return pooled + head.mlp(head.layernorm(pooled))
 
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
@@ -67,3 +80,13 @@ class Siglip:
         if not batches:
             return np.zeros((0, self.width), np.float32)
         return torch.nn.functional.normalize(torch.cat(batches).float(), dim=-1).cpu().numpy()
+
+
+def _outside_regions(side: int) -> torch.Tensor:
+    """(1 + regions, patches) bool, for a picture of `side` × `side` patches. Row 0 is the whole picture."""
+    size = round(REGION_SIDE * side)
+    outside = torch.ones(1 + REGIONS**2, side, side, dtype=torch.bool)
+    outside[0] = False
+    for n, (top, left) in enumerate(product(np.linspace(0, side - size, REGIONS, dtype=int), repeat=2), 1):
+        outside[n, top : top + size, left : left + size] = False
+    return outside.flatten(1)

@@ -1,0 +1,1 @@
+"""Fitting the small models in `locans/weights` on labelled data."""
