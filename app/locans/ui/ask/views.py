@@ -6,13 +6,14 @@ from typing import Any
 
 import jinja2
 
+from locans.ask.proposal_answers import ProposalAnswers
 from locans.ask.result import Level
 from locans.ask.video import Video
 from locans.datasets.records import Record
 from locans.media.cache import Cache
 from locans.media.video import VideoFile
 from locans.spans import Proposal, Span, clock
-from locans.ui.ask.visit import Case, Visit, thumbnail
+from locans.ui.ask.visit import Visit, thumbnail
 from locans.ui.serving import uploads
 
 TICK_STEPS = (0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)  # seconds
@@ -58,9 +59,9 @@ def timeline(visit: Visit) -> str:
     values: dict[str, Any] = {"window": window, "place": partial(_place, window), "ticks": _ticks(window)}
     if case and level:
         values |= {"level": level, "result": case.result, "curve": _curve(level)}
-        values["rows"] = _rows(level, dict(zip(level.proposals, level.scores, strict=True)))
+        values["rows"] = _rows(level, dict(zip(level.proposals, level.scores, strict=True)), level.winner)
         if case.swept:
-            values |= _sweep(case, level)
+            values |= _sweep(ProposalAnswers(case.result, level, case.tried))
     return render("timeline", writing=visit.job and visit.job.query, screening=screening, case=case, **values)
 
 
@@ -85,10 +86,11 @@ def _curve(level: Level) -> str:
     return " ".join(f"{x:.2f},{96 - 92 * y:.1f}" for x, y in zip(xs, ys, strict=True))
 
 
-def _rows(level: Level, values: dict[Proposal, float]) -> dict[int, list[dict[str, Any]]]:
+def _rows(
+    level: Level, values: dict[Proposal, float], best: Proposal | None
+) -> dict[int, list[dict[str, Any]]]:
     """The proposals by scale, each with its value if it has one yet, and that value's share of the best."""
-    best = max(values, key=values.__getitem__, default=None)
-    top = values[best] or 1.0 if best else 1.0
+    top = max(values.values(), default=0.0) or 1.0
     return {
         parts: [
             {"proposal": p, "value": values.get(p), "share": values.get(p, 0) / top, "best": p == best}
@@ -98,15 +100,9 @@ def _rows(level: Level, values: dict[Proposal, float]) -> dict[int, list[dict[st
     }
 
 
-def _sweep(case: Case, level: Level) -> dict[str, Any]:
-    """The paper's Figure 3: how likely the right answer is from each proposal, or else the given answer."""
-    result = case.result
-    option = result.right_option
-    if option is None:
-        option = result.query.options.index(result.answer)
-    chances = {p: case.tried[p.span].probabilities[option] for p in level.proposals if p.span in case.tried}
+def _sweep(answers: ProposalAnswers) -> dict[str, Any]:
     return {
-        "sweep": _rows(level, chances),
-        "swept_option": result.query.choices[option],
-        "swept_all": len(chances) == len(level.proposals),
+        "sweep": _rows(answers.level, answers.probabilities, answers.pseudo_label),
+        "swept_option": answers.result.query.choices[answers.option or 0],
+        "swept_all": answers.complete,
     }

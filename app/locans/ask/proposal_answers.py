@@ -1,0 +1,55 @@
+"""The paper's Figure 3: the answer from each proposal alone, and the pseudo label that follows from them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from locans.ask.result import Answer, Level, Result
+from locans.progress import Progress, silent
+from locans.spans import Proposal, Span
+
+if TYPE_CHECKING:
+    from locans.ask.pipeline import Pipeline
+    from locans.ask.video import Video
+
+
+@dataclass(frozen=True)
+class ProposalAnswers:
+    result: Result
+    level: Level
+    answers: Mapping[Span, Answer]  # may still lack some proposals, and may hold other spans too
+
+    @classmethod
+    def ask(
+        cls, pipeline: "Pipeline", video: "Video", result: Result, zoom: int = 0, progress: Progress = silent
+    ) -> "ProposalAnswers":
+        """Answer the result's question from each proposal of a zoom level. Level 0 is the whole video."""
+        level, query, answers = result.location.levels[zoom], result.query, dict[Span, Answer]()
+        for proposal in level.proposals:
+            progress("Answering from every proposal", len(answers) / len(level.proposals))
+            answers[proposal.span] = pipeline.answer_from(video, proposal.span, query.question, query.options)
+        return cls(result, level, answers)
+
+    @property
+    def complete(self) -> bool:
+        return all(proposal.span in self.answers for proposal in self.level.proposals)
+
+    @property
+    def option(self) -> int | None:
+        """The right option if it is known, or else the chosen one. None for a question without options."""
+        options, right = self.result.query.options, self.result.right_option
+        return options.index(self.result.answer) if options and right is None else right
+
+    @property
+    def probabilities(self) -> dict[Proposal, float]:
+        """Of that option, from each proposal that has an answer."""
+        if (option := self.option) is None:
+            return {}
+        answered = (proposal for proposal in self.level.proposals if proposal.span in self.answers)
+        return {proposal: self.answers[proposal.span].probabilities[option] for proposal in answered}
+
+    @property
+    def pseudo_label(self) -> Proposal | None:
+        """The proposal from which the option is likeliest. The paper trains its locator to pick it."""
+        probabilities = self.probabilities
+        return max(probabilities, key=probabilities.__getitem__, default=None) if self.complete else None
