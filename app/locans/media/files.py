@@ -48,11 +48,14 @@ def read_json(path: str | Path) -> Any:
         raise InputError(f"{Path(path).name}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
 
 
-def read_rows(path: str | Path) -> list[tuple[int, list[str]]]:
+def read_rows(path: str | Path, delimiter: str | None = None) -> list[tuple[int, list[str]]]:
     """A table's rows that are not blank, as (line number, trimmed cells)."""
     text = read_text(path)
     reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=_delimiter(text), skipinitialspace=True, strict=True
+        io.StringIO(text, newline=None),
+        delimiter=delimiter or _delimiter(text),
+        skipinitialspace=True,
+        strict=True,
     )
     try:
         rows = [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
