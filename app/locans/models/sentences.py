@@ -29,6 +29,17 @@ class Sentences:
         self._tokenizer.enable_truncation(LONGEST)
         self._tokenizer.enable_padding(pad_id=self._model.config.pad_token_id)
 
+    @torch.inference_mode()
+    def embed_words(self, words: Sequence[str]) -> np.ndarray:
+        """(1 + words, width) unit vectors: the sentence, and then each word as it is used there."""
+        encoded = self._tokenizer.encode(list(words), is_pretokenized=True)
+        ids = torch.tensor([encoded.ids], device=self.runtime.device)
+        tokens = self._model(input_ids=ids).last_hidden_state[0].float().cpu()
+        rows = torch.tensor([0 if word is None else 1 + word for word in encoded.word_ids])
+        sums = torch.zeros(1 + len(words), self.width).index_add(0, rows, tokens)
+        sums[0] = tokens.sum(0)
+        return torch.nn.functional.normalize(sums, dim=-1).numpy()
+
     def embed_once(self, texts: Sequence[str], cache: Cache) -> np.ndarray:
         """`embed`, kept in the cache for these texts together."""
         return cache.remember_each(("sentences", *self.key), [tuple(texts)], lambda _: [self.embed(texts)])[0]
