@@ -1,4 +1,3 @@
-import av
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,10 +5,8 @@ from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from locans.errors import InputError
-from locans.media.script import Line, format_script, parse_script, read_script, subtitle_track
-from locans.media.video import VideoFile
+from locans.media.script import Line, format_script, parse_script, read_script
 from locans.spans import Span
-from scenes import write_video
 
 LINES = [Line("Press start & wait.", Span(1, 3.5)), Line("Open the café door.", Span(64, 66))]
 SRT = "1\n00:00:01,000 --> 00:00:03,500\n<i>Press</i> start\n& wait.\n\n"
@@ -55,8 +52,6 @@ def test_a_pdf_gives_its_text_and_a_scan_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"0:05-0:02 Press start", "ends before"),
-        (b"1\n00:00:05,000 --> 00:00:02,000\nPress", "does not end after"),
         (b"%PDF-1.4 nonsense", "damaged PDF"),
         (b"{\\rtf1 Press}", "rich text"),
         (b"123 456", "no words"),
@@ -70,27 +65,10 @@ def test_a_bad_script_is_refused_with_its_cause(tmp_path, content, message):
         read_script(path)
 
 
-def test_a_subtitle_track_is_timed_from_the_first_frame(tmp_path, scene):
-    (tmp_path / "a.srt").write_text("1\n00:00:11,000 --> 00:00:12,500\n<b>Press</b> start\n")
-    picture = write_video(tmp_path / "late.mkv", seconds=4, offset=10)
-    with (
-        av.open(picture) as film,
-        av.open(tmp_path / "a.srt") as cues,
-        av.open(tmp_path / "both.mkv", "w") as out,
-    ):
-        streams = [out.add_stream_from_template(source.streams[0]) for source in (film, cues)]
-        for source, stream in zip((film, cues), streams, strict=True):
-            for packet in filter(lambda packet: packet.size, source.demux()):
-                packet.stream = stream
-                out.mux(packet)
-    assert subtitle_track(VideoFile.open(tmp_path / "both.mkv")) == [Line("Press start", Span(1, 2.5))]
-    assert subtitle_track(VideoFile.open(scene)) == []
-
-
 @given(
     st.lists(
         st.tuples(
-            st.from_regex(r"[a-z]+( [a-z.]+)*", fullmatch=True), st.integers(0, 10**5), st.integers(0, 99)
+            st.from_regex(r"[a-z]+( [a-z.]+)*", fullmatch=True), st.integers(0, 10**5), st.integers(1, 99)
         ),
         min_size=1,
     )

@@ -1,12 +1,15 @@
-import av
 import numpy as np
 import pytest
+import torch
 
-from locans.media import sound
 from locans.media.cache import Cache
+from locans.media.sound import RATE
 from locans.media.video import VideoFile
+from locans.models import whisper_decoder
+from locans.models.device import Runtime
 from locans.models.whisper import Whisper
-from locans.resources import shipped
+from locans.spans import Span
+from sounds import background, narration, spoken_at, write_tracks
 
 pytestmark = pytest.mark.model
 
@@ -16,53 +19,82 @@ def whisper():
     return Whisper()
 
 
-def with_sound(path, samples, start=0):
-    """A grey video whose clock begins at `start` seconds."""
-    with av.open(path, "w") as out:
-        picture, track = (
-            out.add_stream("libx264", rate=1),
-            out.add_stream("flac", rate=sound.RATE, layout="mono"),
-        )
-        picture.width = picture.height = 32
-        for second, block in enumerate(samples.reshape(-1, sound.RATE), start):
-            frame = av.VideoFrame.from_ndarray(np.full((32, 32, 3), 99, np.uint8), "rgb24")
-            heard = av.AudioFrame.from_ndarray((block[None] * 32767).astype(np.int16), "s16", "mono")
-            frame.pts, heard.pts, heard.sample_rate = second, second * sound.RATE, sound.RATE
-            out.mux([*picture.encode(frame), *track.encode(heard)])
-        out.mux([*picture.encode(), *track.encode()])
-    return VideoFile.open(path)
+@pytest.fixture
+def cache(tmp_path):
+    return Cache(tmp_path / "cache")
 
 
-def test_speech_after_long_silence_keeps_its_time(whisper, tmp_path):
-    piece = next(sound.pieces(VideoFile.open(shipped("assets") / "guide" / "washer.mp4"), 30))
-    sentence = piece.samples[round((3.8 - piece.start) * sound.RATE) :][: 3 * sound.RATE]
-    samples = np.zeros(100 * sound.RATE, np.float32)
-    samples[70 * sound.RATE : 73 * sound.RATE] = sentence
-    video, stages = with_sound(tmp_path / "late.mkv", samples, start=5), []
-    (line,) = whisper.transcribe(video, Cache(), lambda *stage: stages.append(stage))
+@pytest.mark.parametrize("kind", ["hiss", "music"])
+def test_the_first_word_after_other_sound_keeps_its_time(whisper, tmp_path, cache, kind):
+    video = write_tracks(tmp_path / "a.mkv", spoken_at(29, 23) + background(kind, 29), start=5)
+    (line,) = whisper.transcribe(video, cache)
     assert "power button" in line.text.lower()
-    assert line.span == pytest.approx((70.25, 72.8), abs=0.3)
-    assert whisper.transcribe(video, Cache(), lambda *stage: stages.append(stage)) == [line]
-    assert len(stages) == 1  # the silence was not listened to, and the second call was cached
+    assert line.span == pytest.approx((23.25, 25.8), abs=0.3)
 
 
-@pytest.mark.parametrize("kind", ["silence", "hiss", "hum"])
-def test_nothing_is_invented_without_speech(whisper, tmp_path, kind):
-    time = np.arange(8 * sound.RATE) / sound.RATE
-    noise = np.random.default_rng(0).normal(0, 0.05, len(time))
-    samples = {"silence": 0 * time, "hiss": noise, "hum": 0.2 * np.sin(2 * np.pi * 220 * time)}[kind]
-    assert whisper.transcribe(with_sound(tmp_path / "a.mkv", samples), Cache()) == []
+def test_a_long_pause_belongs_to_neither_sentence(whisper, tmp_path, cache):
+    video = write_tracks(tmp_path / "a.mkv", spoken_at(25, 1, 20) + background("hiss", 25))
+    spans = [line.span for line in whisper.transcribe(video, cache)]
+    assert np.array(spans) == pytest.approx(np.array([(1.25, 3.8), (20.25, 22.8)]), abs=0.3)
 
 
-def test_a_video_without_sound_has_no_lines(whisper, scene):
-    assert whisper.transcribe(VideoFile.open(scene), Cache()) == []
+def test_a_part_is_heard_alone_and_a_stopped_run_resumes(whisper, tmp_path, cache):
+    video = write_tracks(tmp_path / "a.mp4", spoken_at(200, 48.5, 170), codec="aac")
+    calls = []
+
+    def stop_at_the_third(stage, fraction):
+        calls.append(fraction)
+        if len(calls) == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        whisper.transcribe(video, cache, stop_at_the_third)
+    first, last = whisper.transcribe(video, cache, stop_at_the_third)
+    assert calls == [0, 0.25, 0.5, 0.5, 0.75]
+    assert first.span == pytest.approx((48.75, 51.3), abs=0.3)  # whole, though 50 s is a piece's nominal end
+    assert whisper.transcribe(video, Cache(tmp_path / "b"), stop_at_the_third, within=Span(171, 172)) == [
+        last
+    ]
+    assert len(calls) == 6
 
 
-def test_pieces_cover_all_the_sound_and_end_in_pauses(tmp_path):
-    time = np.arange(70 * sound.RATE) / sound.RATE
-    samples = 0.2 * np.sin(2 * np.pi * 220 * time) * (time % 7 < 6)
-    pieces = list(sound.pieces(with_sound(tmp_path / "a.mkv", samples), 30))
-    assert sum(np.square(piece.samples).sum() for piece in pieces) == pytest.approx(
-        np.square(samples).sum(), rel=0.01
-    )
-    assert all(piece.span.length <= 30 and piece.span.end % 7 >= 6 for piece in pieces[:-1])
+@pytest.mark.parametrize("kind", ["silence", "hiss", "hum", "beeps", "music"])
+def test_nothing_is_invented_without_speech(whisper, tmp_path, cache, kind):
+    heard = whisper.hear(write_tracks(tmp_path / "a.mkv", background(kind, 8)), cache)
+    assert heard.lines == heard.unheard == []
+
+
+def test_a_video_without_sound_has_no_lines(whisper, scene, cache):
+    assert whisper.transcribe(VideoFile.open(scene), cache) == []
+
+
+def test_speech_that_the_model_stops_short_of_is_heard_again(whisper, tmp_path, cache, monkeypatch):
+    decode = whisper._decoder.decode
+    monkeypatch.setattr(whisper._decoder, "decode", lambda samples, *rest: decode(samples[: 4 * RATE], *rest))
+    heard = whisper.hear(write_tracks(tmp_path / "a.mkv", spoken_at(12, 1, 7)), cache)
+    assert ["power button" in line.text.lower() for line in heard.lines] == [True, True]
+    assert heard.lines[1].span == pytest.approx((7.25, 9.8), abs=0.3)
+    assert heard.unheard == []
+
+
+def test_speech_that_gives_no_words_is_reported(whisper, tmp_path, cache, monkeypatch):
+    monkeypatch.setattr(whisper._decoder, "decode", lambda *_: [])
+    heard = whisper.hear(write_tracks(tmp_path / "a.mkv", spoken_at(12, 7)), cache)
+    assert heard.lines == []
+    assert heard.unheard == [pytest.approx((7.25, 9.8), abs=0.3)]
+
+
+def test_the_steps_agree_with_the_library():
+    decoder = Whisper(runtime=Runtime.choose("cpu", "float32"))._decoder
+    ids = [50258, 50259, 50359, 50363, 6776, 264]
+    with torch.inference_mode():
+        heard = decoder._encode(narration())
+        steps = whisper_decoder._Steps(decoder._model, heard, decoder._heads)
+        ours = [steps.take(part)[0] for part in (ids[:1], ids[1:5], ids[5:])]
+        theirs = decoder._model(encoder_outputs=(heard[None],), decoder_input_ids=torch.tensor([ids])).logits
+    assert torch.allclose(torch.stack(ours), theirs[0, [0, 4, 5]], atol=1e-3)
+
+
+def test_a_loop_is_told_from_repeated_words():
+    assert whisper_decoder._loop([9, 8, *[1, 2, 3] * 8]) == 21
+    assert whisper_decoder._loop([9, 8, *[1, 2] * 5]) == 0

@@ -12,9 +12,9 @@ from locans.ask.video import Video
 from locans.ask.wording import read
 from locans.errors import InputError, out_of_memory_explained
 from locans.media.cache import Cache
-from locans.media.script import subtitle_track
-from locans.media.sound import has_sound
+from locans.media.subtitles import subtitles_of
 from locans.media.video import VideoFile
+from locans.media.voice import has_speech
 from locans.models.loader import Models
 from locans.progress import Progress, silent
 from locans.settings import Settings
@@ -54,8 +54,8 @@ class Pipeline:
         A subtitle track counts as evidence. Without one, `transcribe` listens to the speech.
         """
         file = path if isinstance(path, VideoFile) else VideoFile.open(path)
-        lines = subtitle_track(file)
-        if transcribe and not lines and has_sound(file):
+        lines = subtitles_of(file, look_beside=file is not path)
+        if transcribe and not lines and has_speech(file):
             lines = self.models.transcriber.transcribe(file, self.cache, progress)
         video = Video(file, self.cache, tuple(lines))
         with out_of_memory_explained():

@@ -8,7 +8,8 @@ from locans.errors import InputError
 from locans.media import sound
 from locans.media.buttons import Button, Layout, read_buttons
 from locans.media.photo import Photo
-from locans.media.script import Line, read_script, subtitle_track
+from locans.media.script import Line, read_script
+from locans.media.subtitles import subtitles_of
 from locans.media.video import VideoFile
 
 File = str | Path | None
@@ -42,7 +43,7 @@ class Materials:
     ) -> "Materials":
         cls.require(video, script, photo, buttons)
         film = VideoFile.open(video) if video else None
-        lines = own_script(film) if film and not script else tuple(read_script(script or ""))
+        lines = own_script(film, look_beside) if film and not script else tuple(read_script(script or ""))
         materials = cls(lines, film, Photo.open(photo) if photo else None)
         return materials.with_buttons(Path(buttons).expanduser(), look_beside) if buttons else materials
 
@@ -63,9 +64,9 @@ class Materials:
         return replace(self, layout=_fitted(layout, own, path.name), drawn_on=own)
 
 
-def own_script(video: VideoFile) -> tuple[Line, ...]:
+def own_script(video: VideoFile, look_beside: bool = False) -> tuple[Line, ...]:
     """A video's subtitles. None means that its narration must be transcribed."""
-    lines = tuple(subtitle_track(video))
+    lines = tuple(subtitles_of(video, look_beside))
     if not lines and not sound.has_sound(video):
         raise InputError(f"{video.path.name} has no sound and no subtitles: add a script.")
     return lines

@@ -5,14 +5,17 @@ import hashlib
 import io
 import json
 import os
+import re
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+from bs4 import UnicodeDammit
 
 from locans.errors import InputError, LocansError
 
 DELIMITERS = ",;\t"
+
+_NOT_WESTERN = re.compile(r"[^\W\x00-\x7f]{5}")  # what Cyrillic or Chinese becomes in Windows-1252
 
 
 def existing(path: str | Path) -> Path:
@@ -34,11 +37,13 @@ def digest(path: Path) -> str:
 
 
 def read_text(path: str | Path) -> str:
+    """UTF-8 if it is valid as that, UTF-16 if it has the mark, and otherwise Windows-1252."""
     path = existing(path)
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"]).best()
-    if text is None:
+    read = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+    text = read.unicode_markup or ""
+    if "\0" in text.rstrip("\0") or ("utf" not in str(read.original_encoding) and _NOT_WESTERN.search(text)):
         raise InputError(f"{path.name} cannot be read as text: save it as UTF-8.")
-    return str(text)
+    return text
 
 
 def read_json(path: str | Path) -> Any:

@@ -1,109 +1,111 @@
-"""A video's sound as mono samples, a piece at a time, on the picture's clock."""
+"""A video's sound tracks, and their samples over any span of the picture's clock."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import suppress
 
 import av
 import numpy as np
+from av.container import InputContainer
+from av.stream import Disposition
 
-from locans.media.container import damaged, open_container
+from locans.media.container import open_container
 from locans.media.video import VideoFile
 from locans.spans import Span
 
 RATE = 16_000  # samples a second
-HOP = 0.02  # seconds over which loudness is measured
-SILENCE = 1e-3  # root mean square, of a full scale of 1: -60 dB
-MARGIN = 0.3  # seconds of quiet kept before a sound
-PAUSE = 0.4  # seconds; a piece ends in the quietest stretch of this length
-DRIFT = 0.1  # seconds by which the samples may fall behind their timestamps
-
-
-@dataclass(frozen=True, eq=False)
-class Piece:
-    start: float  # seconds from the first frame
-    samples: np.ndarray  # float32 at RATE
-
-    @property
-    def span(self) -> Span:
-        return Span(self.start, self.start + len(self.samples) / RATE)
+DRIFT = 0.1  # seconds by which the samples may stray from their timestamps
+RUN_UP = 0.5  # seconds decoded before a span, since a packet can depend on those before it
+SEEK_MARGINS = (2.0, 30.0)  # seconds before a span to seek to, in turn; some containers land late
+ASIDES = Disposition.comment | Disposition.visual_impaired | Disposition.dub
 
 
 def has_sound(video: VideoFile) -> bool:
+    return bool(tracks(video))
+
+
+def tracks(video: VideoFile) -> list[int]:
+    """Stream indexes: the track that a player chooses, then those that may be another part of the same sound.
+
+    A recorder may keep the microphone apart from the desktop. Translations and commentaries are left out.
+    """
     with open_container(video.path) as container:
-        return any(stream.codec_context for stream in container.streams.audio)
+        streams = _by_preference(container)
+        spoken = language_code(streams[0].language) if streams else None
+        return [
+            stream.index
+            for n, stream in enumerate(streams)
+            if not (n and stream.disposition & ASIDES)
+            and (not spoken or language_code(stream.language) in (None, spoken))
+        ]
 
 
-def loudness(samples: np.ndarray) -> np.ndarray:
-    """The root mean square of each whole HOP."""
-    hop = round(HOP * RATE)
-    return samples[: len(samples) // hop * hop].reshape(-1, hop).std(axis=1)
-
-
-def pieces(video: VideoFile, longest: float) -> Iterator[Piece]:
-    """The sound in pieces of up to `longest` seconds that end in a pause. Silence between is left out."""
-    size, hop = round(longest * RATE), round(HOP * RATE)
-    held, position, blocks = np.zeros(0, np.float32), 0, _samples(video)
-    while True:
-        taken, count = [held], len(held)
-        while count <= size and (block := next(blocks, None)) is not None:
-            taken.append(block)
-            count += len(block)
-        held = np.concatenate(taken)
-        levels = loudness(held[:size])
-        if not len(levels):
-            return
-        sounding = np.flatnonzero(levels > SILENCE)
-        used = (sounding[0] if len(sounding) else len(levels) + round(MARGIN / HOP)) - round(MARGIN / HOP)
-        if used <= 0:
-            used = len(levels) if len(held) <= size else _pause(levels)
-            if (levels[:used] > SILENCE).any():
-                yield Piece(position / RATE, held[: used * hop])
-        held, position = held[used * hop :], position + int(used) * hop
-
-
-def _pause(levels: np.ndarray) -> int:
-    """The middle of the quietest stretch in the last third, and the latest of those that are as quiet."""
-    width, first = round(PAUSE / HOP), len(levels) * 2 // 3
-    totals = np.convolve(levels[first:], np.ones(width), "valid")
-    return first + int(np.flatnonzero(totals <= 1.2 * totals.min() + SILENCE)[-1]) + width // 2
-
-
-def _samples(video: VideoFile) -> Iterator[np.ndarray]:
-    """Blocks that follow on from time 0 to the picture's end, with silence where the track has gaps."""
-    done, end = 0, round(video.duration * RATE)
-    for time, block in _decoded(video):
-        due = min(end, done if time is None else round((time - video.origin) * RATE))
-        if done == 0 and due < 0:
-            block = block[-due:]
-        elif due - done > DRIFT * RATE:
-            for start in range(done, due, RATE):
-                yield np.zeros(min(RATE, due - start), np.float32)
-            done = due
-        yield block[: end - done]
-        done += len(block)
-        if done >= end:
-            return
-
-
-def _decoded(video: VideoFile) -> Iterator[tuple[float | None, np.ndarray]]:
+def language(video: VideoFile) -> str | None:
+    """The language that the chosen track is tagged with."""
     with open_container(video.path) as container:
-        stream = container.streams.best("audio")
-        if not isinstance(stream, av.AudioStream) or stream.codec_context is None:
-            return
-        resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # the format can change midway
-        time = video.origin
-        try:
-            for packet in container.demux(stream):
-                try:
-                    frames = stream.decode(packet)
-                except av.InvalidDataError:  # as a player does, go on after a bad packet
-                    continue
-                for frame in frames:
-                    kind = (frame.format.name, frame.layout.name, frame.sample_rate)
-                    if kind not in resamplers:
-                        resamplers[kind] = av.AudioResampler("flt", "mono", RATE)
-                    for mono in resamplers[kind].resample(frame):
-                        time = mono.time or time
-                        yield mono.time, mono.to_ndarray()[0]
-        except av.FFmpegError:
-            raise damaged(video.path.name, time - video.origin) from None
+        return next((language_code(stream.language) for stream in _by_preference(container)), None)
+
+
+def language_code(tag: str | None) -> str | None:
+    """`de` for `de`, `ger`, `deu` or `de-AT`. None for a tag that names no one language."""
+    import langcodes
+
+    tag = (tag or "").replace("_", "-").partition("-")[0].lower()
+    if tag in ("", "und", "mul", "mis", "zxx") or not langcodes.tag_is_valid(tag):
+        return "en" if tag == "english" else None
+    return langcodes.Language.get(tag).language
+
+
+def read(video: VideoFile, track: int, span: Span) -> np.ndarray:
+    """Left and right, (2, n) float32 at RATE, with silence where the track has a gap or is damaged."""
+    samples = np.zeros((2, round(span.length * RATE)), np.float32)
+    position = None
+    for time, block in _decoded(video, track, span):
+        due = round((time - span.start) * RATE)
+        if position is None or abs(due - position) > DRIFT * RATE:
+            position = due
+        first, after = max(position, 0), min(position + block.shape[1], samples.shape[1])
+        if first < after:
+            samples[:, first:after] = block[:, first - position : after - position]
+        position += block.shape[1]
+    return np.nan_to_num(samples, copy=False, posinf=0, neginf=0)
+
+
+def _by_preference(container: InputContainer) -> list[av.AudioStream]:
+    streams = [stream for stream in container.streams.audio if stream.codec_context]
+    return sorted(streams, key=lambda stream: not stream.disposition & Disposition.default)
+
+
+def _decoded(video: VideoFile, track: int, span: Span) -> Iterator[tuple[float, np.ndarray]]:
+    """Blocks of samples, each with its time."""
+    resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # the format can change midway
+    for time, packet in _packets(video, track, span):
+        with suppress(av.FFmpegError, ValueError):  # as a player does, go on after a bad packet
+            for frame in packet.decode():
+                assert isinstance(frame, av.AudioFrame)
+                kind = (frame.format.name, frame.layout.name, frame.sample_rate)
+                if kind not in resamplers:
+                    resamplers[kind] = av.AudioResampler("fltp", "stereo", RATE)
+                for block in resamplers[kind].resample(frame):
+                    yield time, block.to_ndarray()
+                    time += block.samples / RATE
+
+
+def _packets(video: VideoFile, track: int, span: Span) -> Iterator[tuple[float, av.Packet]]:
+    """A track's packets from just before `span` to its end, each with its time."""
+    for start in [*(span.start - margin for margin in SEEK_MARGINS if span.start > margin), 0.0]:
+        with open_container(video.path) as container, suppress(av.FFmpegError):
+            if start:
+                container.seek(round((video.origin + start) * av.time_base))
+            time, landed = start, not start
+            for packet in video.retimed(container.demux(container.streams[track])):
+                if packet.pts is not None:
+                    time = float(packet.pts * packet.time_base)
+                if not landed and (time > span.start or not packet.size):
+                    break
+                landed = True
+                if time > span.end:
+                    break
+                if time + float((packet.duration or 0) * packet.time_base) >= span.start - RUN_UP:
+                    yield time, packet
+            if landed:
+                return

@@ -1,39 +1,45 @@
-"""Whisper: a video's narration as sentences, each with the time at which it is spoken."""
+"""Whisper: a video's speech as sentences, each with the time at which it is spoken."""
 
-import copy
 import json
 import re
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import torch
-from tokenizers import Tokenizer
-from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
 
 from locans.errors import LocansError
-from locans.media import sound
+from locans.media import sound, voice
 from locans.media.cache import Cache
 from locans.media.files import read_json
 from locans.media.script import Line
 from locans.media.video import VideoFile
+from locans.media.voice import STEP, Piece
 from locans.models import hub
 from locans.models.device import Runtime
+from locans.models.whisper_decoder import WINDOW, Decoder, Token
 from locans.progress import Progress, silent
 from locans.settings import WHISPER
 from locans.spans import Span
 
-WINDOW = 30.0  # seconds that the model hears at once
-TICK = 0.02  # seconds for each of the encoder's positions
-TOKENS_PER_SECOND = 7  # more than anyone speaks
-LONGEST_HINT = 100  # tokens
-NO_SPEECH = 0.6  # the model's own probability of no speech, above which a piece is dropped
-LEAST_LOG_PROBABILITY = -1.0  # a token's mean; below it the words are a guess
-REPETITIVE = 2.4  # a text that compresses by more than this is a loop, not speech
+RECIPE = 1  # for cache keys; count it up when the method changes
+MARGIN = 0.6  # seconds heard on either side of the speech
+GUESS = -1.0  # a line's mean log-probability, below which its words are not kept
+LONGEST_TOKEN = 0.8  # seconds; the rest of a token's time is a pause, or speech that was passed over
 LONGEST_LINE = 12.0  # seconds; speech without punctuation is cut at this length
+LONG_PAUSE = 2.0  # seconds, which end a line without punctuation
+UNHEARD = 1.0  # seconds of speech between two lines, from which something was missed
 CONJUNCTIONS = ("and", "or", "but")  # after a comma, these open a clause that gets its own times
-QUIET = 0.1  # of a sentence's peak loudness
+
+_STOP = re.compile(r"(?<!\bMr)(?<!\bMs)(?<!\bMrs)(?<!\bDr)[.!?。？！।؟]\W*$")
+
+
+@dataclass(frozen=True)
+class Transcript:
+    lines: list[Line]
+    unheard: list[Span]  # where somebody speaks for a second or more, and no words could be made out
 
 
 class Whisper:
@@ -42,157 +48,147 @@ class Whisper:
         if read_json(folder / "config.json").get("model_type") != "whisper":
             raise LocansError(f"{name} is not a Whisper model.")
         self.runtime = runtime or Runtime.choose()
-        self.key = (hub.fingerprint(folder), self.runtime.key)  # for the cache
-        self._model = self.runtime.place(self.runtime.load(WhisperForConditionalGeneration, folder))
-        self._features = WhisperFeatureExtractor.from_pretrained(folder)
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.encode_special_tokens = True
-        self._settings = read_json(folder / "generation_config.json")
-        self._end: int = self._settings["eos_token_id"]  # every later token is a special one
-
-        # Only the plain attention returns its weights, and only the decoder's are wanted.
-        plain = copy.deepcopy(self._model.config)
-        plain._attn_implementation = "eager"
-        for module in self._model.model.decoder.modules():
-            if hasattr(module, "config"):
-                module.config = plain
+        self.key = (hub.fingerprint(folder), self.runtime.key, RECIPE)  # for the cache
+        self._decoder = Decoder(folder, self.runtime)
 
     def transcribe(
-        self, video: VideoFile, cache: Cache, progress: Progress = silent, expected: Sequence[str] = ()
+        self,
+        video: VideoFile,
+        cache: Cache,
+        progress: Progress = silent,
+        expected: Sequence[str] = (),
+        within: Span | None = None,
     ) -> list[Line]:
-        """The spoken sentences, in the language that they are spoken in. Empty when nobody speaks.
+        """The lines of `hear`, which also tells where there is speech that gave no words."""
+        return self.hear(video, cache, progress, expected, within).lines
+
+    def hear(
+        self,
+        video: VideoFile,
+        cache: Cache,
+        progress: Progress = silent,
+        expected: Sequence[str] = (),
+        within: Span | None = None,
+    ) -> Transcript:
+        """The spoken sentences, in the language that they are spoken in, and the speech that gave none.
 
         `expected` are names that may come up, such as a panel's labels. They help with English spelling.
+        Each piece of about a minute is heard and cached by itself. `within` gives all that is in the pieces
+        that it touches, just as the whole transcript has it. `progress` is called for each piece not cached.
         """
-        names = f" The names here are {', '.join(expected)}." if expected else ""
-        hint = self._tokenizer.encode(names, add_special_tokens=False).ids[:LONGEST_HINT]
+        hint = f" The names here are {', '.join(expected)}." if expected else ""
+        numbers = voice.pieces_touching(video, within or video.whole)
 
-        def listen() -> bytes:
-            lines = []
-            for piece in sound.pieces(video, WINDOW):
-                progress("Listening to the narration", piece.start / video.duration)
-                lines += self._hear(piece, hint)
-            return json.dumps([(line.text, line.span) for line in lines]).encode()
+        def listen(number: int) -> bytes:
+            progress("Listening to the speech", numbers.index(number) / len(numbers))
+            piece = voice.piece(video, number)
+            lines = self._lines(piece, sound.language(video) or "en", hint)
+            spoken = [(line.text, _moved(line.span, piece)) for line in lines if line.span]
+            unheard = [_moved(_trimmed(gap, piece.speech) or gap, piece) for gap in _gaps(piece, lines)]
+            return json.dumps([spoken, unheard]).encode()
 
-        stored = cache.remember(("transcript", video.digest, self.key, names), listen)
-        return [Line(text, Span(*span)) for text, span in json.loads(stored)]
+        transcript = Transcript([], [])
+        for number in numbers:
+            key = ("speech", video.digest, self.key, hint, number)
+            lines, unheard = json.loads(cache.remember(key, partial(listen, number)))
+            transcript.lines.extend(Line(text, Span(*span)) for text, span in lines)
+            transcript.unheard.extend(Span(*span) for span in unheard)
+        return transcript
 
-    def _hear(self, piece: sound.Piece, hint: list[int]) -> list[Line]:
-        tokens, attention = self._decode(piece, hint)
-        if not tokens:
-            return []
-        starts = _align(attention[:, :, : max(1, round(piece.span.length / TICK))]) * TICK
-        levels = sound.loudness(piece.samples)
-        words = [self._tokenizer.decode([token]) for token in tokens]
-        lines, first = [], 0
-        for after, following in enumerate([*words[1:], ""], 1):
-            stop = bool(re.search(r"[.!?。？！]\W*$", words[after - 1]))
-            stop = stop or (words[after - 1] == "," and following.strip() in CONJUNCTIONS)
-            long = starts[after] - starts[first] > LONGEST_LINE
-            if after == len(words) or ((stop or long) and not re.match(r"[!-~]", following)):
-                end = starts[after - 1 if stop and after - first > 1 else after]
-                start, end = _sounding(levels, Span(starts[first], max(end, starts[first] + TICK)))
-                text = self._tokenizer.decode(tokens[first:after]).strip()
-                if end > start and re.search(r"\w", text):
-                    lines.append(Line(text, Span(round(piece.start + start, 2), round(piece.start + end, 2))))
+    def _lines(self, piece: Piece, language: str, hint: str) -> list[Line]:
+        """Whisper can stop early, skip or loop. What it left out is heard again, alone and with no hint."""
+        windows = list(_windows(piece, Span(0.0, piece.span.length)))
+        lines = [line for steps in windows for line in self._sentences(piece, steps, language, hint)]
+        for gap in _gaps(piece, lines):
+            for steps in _windows(piece, gap):
+                tried = not hint and any(np.array_equal(steps, window) for window in windows)
+                for part in _halves(piece, steps) if tried else [steps]:
+                    lines += self._sentences(piece, part, language, "")
+        return sorted(lines, key=lambda line: line.span or ())
+
+    def _sentences(self, piece: Piece, steps: np.ndarray, language: str, hint: str) -> Iterator[Line]:
+        speech, placed = piece.speech, list[Token]()
+        for token in self._decoder.decode(piece.joined(steps), language, hint):
+            start, end = np.interp(token.span, np.arange(len(steps)) * STEP, steps * STEP).tolist()
+            opening = not placed or not self._is_spoken(placed[-1])
+            placed.append(token._replace(span=_spoken(Span(start, end), speech, opening)))
+        for tokens in self._split(placed):
+            text = self._decoder.text(tokens).strip()
+            if any(map(str.isalnum, text)) and np.mean([token.log_probability for token in tokens]) >= GUESS:
+                first, *_, last = 2 * [token.span for token in tokens if self._is_spoken(token)]
+                span = _trimmed(Span(first.start, last.end), speech)
+                yield from [Line(text, span)] if span else []
+
+    def _is_spoken(self, token: Token) -> bool:
+        return bool(re.search(r"[\w\ufffd]", self._decoder.text([token])))  # the last is part of a character
+
+    def _split(self, tokens: list[Token]) -> Iterator[list[Token]]:
+        """At the end of a sentence or a joined clause, at a long pause, or when a line grows too long."""
+        first = 0
+        for after, (token, following) in enumerate(pairwise(tokens), 1):
+            text, word = self._decoder.text(tokens[first:after]), self._decoder.text([following])
+            if not (word.startswith(" ") or text[-1:] in "。？！，、"):
+                continue
+            if (
+                _STOP.search(text)
+                or (text.endswith(",") and word.strip() in CONJUNCTIONS)
+                or following.span.start - token.span.end > LONG_PAUSE
+                or following.span.start - tokens[first].span.start > LONGEST_LINE
+            ):
+                yield tokens[first:after]
                 first = after
-        return lines
-
-    @torch.inference_mode()
-    def _decode(self, piece: sound.Piece, hint: list[int]) -> tuple[list[int], np.ndarray]:
-        """Greedy tokens, and where the model listened for each and for the end: (heads, n + 1, 1500)."""
-        device, settings, model = self.runtime.device, self._settings, self._model
-        mel = self._features(piece.samples, sampling_rate=sound.RATE, return_tensors="pt").input_features
-        heard = model.model.encoder(mel.to(device, self.runtime.dtype)).last_hidden_state
-        layers = model.config.decoder_layers
-        heads = settings.get("alignment_heads") or [
-            (layer, head)
-            for layer in range(layers // 2, layers)
-            for head in range(model.config.decoder_attention_heads)
-        ]
-        past = None
-
-        def step(ids: list[int]) -> tuple[torch.Tensor, torch.Tensor]:
-            nonlocal past
-            out = model.model.decoder(
-                input_ids=torch.tensor([ids], device=device),
-                encoder_hidden_states=heard,
-                cache=past,
-                use_cache=True,
-                output_attentions=True,
-            )
-            past = out.cache
-            listened = torch.stack([out.cross_attentions[layer][0, head, -1] for layer, head in heads])
-            return model.proj_out(out.last_hidden_state[0, -1:])[0].float(), listened
-
-        logits, _ = step([settings["decoder_start_token_id"]])
-        ids = [settings["no_timestamps_token_id"]]
-        if logits.softmax(-1)[ids[0] - 1] > NO_SPEECH:  # <|nospeech|> stands just before it
-            return [], np.zeros(0)
-        if settings.get("is_multilingual"):
-            languages = list(settings["lang_to_id"].values())
-            ids = [languages[int(logits[languages].argmax())], settings["task_to_id"]["transcribe"], *ids]
-
-        if hint and ids[0] in (
-            settings["no_timestamps_token_id"],
-            settings.get("lang_to_id", {}).get("<|en|>"),
-        ):
-            past, ids = None, [settings["prev_sot_token_id"], *hint, settings["decoder_start_token_id"], *ids]
-
-        banned = torch.tensor([t for t in settings["suppress_tokens"] if t < self._end], device=device)
-        tokens: list[int] = []
-        attention, total = [], 0.0
-        for _ in range(TOKENS_PER_SECOND * max(2, round(piece.span.length))):
-            logits, listened = step(ids)
-            best = logits[: self._end + 1].index_fill(0, banned, -torch.inf).log_softmax(-1).max(-1)
-            attention.append(listened)
-            total += float(best.values)
-            ids = [int(best.indices)]
-            if ids[0] == self._end:
-                break
-            tokens += ids
-        tokens = self._before_loop(tokens[: len(attention) - 1])
-        if total / len(attention) < LEAST_LOG_PROBABILITY:
-            return [], np.zeros(0)
-        return tokens, torch.stack(attention[: len(tokens) + 1], dim=1).float().cpu().numpy()
-
-    def _before_loop(self, tokens: list[int]) -> list[int]:
-        """Greedy decoding can repeat itself to the limit. The words before that began are kept."""
-        text = self._tokenizer.decode(tokens).encode()
-        if len(text) <= REPETITIVE * len(zlib.compress(text)):
-            return tokens
-        for period in range(1, len(tokens) // 3 + 1):
-            kept = len(tokens)
-            while kept > period and tokens[kept - 1] == tokens[kept - 1 - period]:
-                kept -= 1
-            if len(tokens) - kept >= max(2 * period, len(tokens) // 4):
-                return tokens[:kept] if kept > period else []
-        return tokens
+        yield tokens[first:]
 
 
-def _align(attention: np.ndarray) -> np.ndarray:
-    """The position at which each token starts: the best path through (heads, tokens, positions) in order."""
-    scaled = (attention - attention.mean(1, keepdims=True)) / (attention.std(1, keepdims=True) + 1e-9)
-    gain = scaled.mean(0).T  # (positions, tokens)
-    best = np.full(gain.shape[1], -np.inf)
-    best[0] = 0
-    advanced = np.zeros(gain.shape, bool)
-    for position, row in enumerate(gain):
-        before = np.concatenate([[-np.inf], best[:-1]])
-        advanced[position] = before > best
-        best = np.maximum(before, best) + row
-    starts, token = np.zeros(len(best)), len(best) - 1
-    for position in reversed(range(len(gain))):
-        starts[token] = position
-        token -= int(advanced[position, token])
-    return starts
+def _windows(piece: Piece, span: Span) -> Iterator[np.ndarray]:
+    """The STEPs in and around the span's speech, cut in pauses into as much as the model hears at once."""
+    near = np.zeros(len(piece.chances), bool)
+    for stretch in _inside(span, piece.speech):
+        start, end = Span(stretch.start - MARGIN, stretch.end + MARGIN).within(span)
+        near[round(start / STEP) : round(end / STEP)] = True
+    steps, most, leeway = np.flatnonzero(near), int(WINDOW / STEP), round(voice.LEEWAY / STEP)
+    while len(steps) > most:
+        earliest = np.clip(len(steps) - most, most // 2, most - leeway)  # so that one more window may do
+        cut = earliest + piece.pause(steps[earliest : min(most, len(steps) - leeway)])
+        yield steps[:cut]
+        steps = steps[cut:]
+    if len(steps):
+        yield steps
 
 
-def _sounding(levels: np.ndarray, span: Span) -> Span:
-    """The span without the quiet at its ends. It has no length if it is silent throughout."""
-    first = int(span.start / sound.HOP)
-    inside = levels[first : int(span.end / sound.HOP) + 1]
-    loud = np.flatnonzero(inside > max(sound.SILENCE, QUIET * inside.max(initial=0)))
-    if not len(loud):
-        return Span(0.0, 0.0)
-    return Span(float(first + loud[0]) * sound.HOP, float(first + loud[-1] + 1) * sound.HOP)
+def _halves(piece: Piece, steps: np.ndarray) -> list[np.ndarray]:
+    """For a second try, since the same sound would give the same result."""
+    third = len(steps) // 3
+    return np.split(steps, [third + piece.pause(steps[third:-third])]) if third * STEP > LONG_PAUSE else []
+
+
+def _gaps(piece: Piece, lines: list[Line]) -> list[Span]:
+    """The stretches between lines that hold speech."""
+    edges = [0.0, *(time for line in lines for time in line.span or ()), piece.span.length]
+    return [gap for gap in map(Span, edges[::2], edges[1::2]) if _amount(gap, piece.speech) >= UNHEARD]
+
+
+def _amount(span: Span, speech: list[Span]) -> float:
+    return sum(span.overlap(stretch) for stretch in speech)
+
+
+def _inside(span: Span, speech: list[Span]) -> list[Span]:
+    """The speech in a span, but for a sliver of what is spoken before or after it."""
+    least = min(voice.SHORTEST, span.length / 2)
+    return [one.within(span) for one in speech if one.overlap(span) > min(least, one.length / 2)]
+
+
+def _trimmed(span: Span, speech: list[Span]) -> Span | None:
+    """From the first speech in the span to the last."""
+    inside = _inside(span, speech)
+    return Span(inside[0].start, inside[-1].end) if inside else None
+
+
+def _spoken(span: Span, speech: list[Span], opening: bool) -> Span:
+    """A token's time without the pause that fell to it. That comes first if the token opens a clause."""
+    early, late = Span(span.start, span.start + LONGEST_TOKEN), Span(span.end - LONGEST_TOKEN, span.end)
+    return (late if opening or _amount(late, speech) > _amount(early, speech) else early).within(span)
+
+
+def _moved(span: Span, piece: Piece) -> tuple[float, ...]:
+    return tuple(round(piece.span.start + time, 2) for time in span)
