@@ -12,7 +12,7 @@ import typer
 from locans import Pipeline, Span
 from locans.datasets.folders import Folder
 from locans.datasets.msrvtt import read_captions
-from locans.evaluation.metrics import estimate
+from locans.evaluation.intervals import estimate
 from locans.media.video import VideoFile, sample_times
 
 CLIPS = 5  # in each video

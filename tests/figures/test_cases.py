@@ -1,3 +1,4 @@
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -5,14 +6,16 @@ from matplotlib import font_manager
 from matplotlib.colors import to_hex
 from pypdf import PdfReader
 
+from locans.ask.proposal_answers import ProposalAnswers
 from locans.ask.query import Query
 from locans.ask.result import Answer, Level, Location, Result
 from locans.ask.video import Video
-from locans.figures.cases import draw_cases, save_cases
+from locans.figures.cases import Case, draw_cases, save_cases
 from locans.figures.style import BLUE, GREEN, NO_FONT
 from locans.media.cache import Cache
 from locans.media.video import VideoFile
 from locans.spans import Span, proposals
+from stand_in import write_red
 
 
 def case(scene, question):
@@ -33,6 +36,36 @@ def test_the_bars_stand_at_their_times_with_the_papers_label(scene):
     texts = [text.get_text() for text in axes.texts]
     assert {"[1/2 (1/3)]", "★ 0.30"} <= set(texts) and texts.count("0.05") == 14
     assert any("failure" in text for text in texts)
+
+
+def long_case(tmp_path):
+    """Five minutes, with one red second that the answerer saw, and a zoom to the fifth that holds it."""
+    video = Video(VideoFile.open(write_red(tmp_path / "long.mp4", 131, 132, seconds=300)), Cache())
+    levels = tuple(
+        Level(window, tuple(proposals(window, (1, 5))), (0.1, 0.1, 0.1, 0.5, 0.1, 0.1), (), ())
+        for window in (Span(0, 300), Span(120, 180))
+    )
+    span, query = Span(131, 132), Query("Which?", ("red", "blue"))
+    return video, Result(query, 300, "pretrained", Location(levels, span), Answer("red", span, (131.5,)))
+
+
+def test_a_short_event_is_pictured_at_every_zoom_level(tmp_path):
+    video, result = long_case(tmp_path)
+    unanswered = replace(result, reply=Answer("", result.span))
+    figure = draw_cases([Case(video, result, 0), (video, result), (video, unanswered)])
+    assert [axes.get_xlim() for axes in figure.axes] == [(0, 300), (120, 180), (120, 180)]
+    for axes in figure.axes:
+        assert any(image.get_array()[..., 0].mean() > 200 for image in axes.images)
+
+
+def test_figure_3_has_the_answer_under_each_proposal_and_the_pseudo_label(tmp_path):
+    video, result = long_case(tmp_path)
+    level = result.location.levels[0]
+    answers = {p.span: Answer("blue", p.span, (), (0.2, 0.8)) for p in level.proposals}
+    answers[Span(120, 180)] = Answer("red", Span(120, 180), (), (0.9, 0.1))
+    (axes,) = draw_cases([Case(video, result, answers=ProposalAnswers(result, level, answers))]).axes
+    places = {text.get_text(): text.get_position()[0] for text in axes.texts}
+    assert places["red\n◆ 0.90"] == 150 and "blue\n0.20" in places
 
 
 def test_cases_stack_and_users_text_stays_text(scene, tmp_path):

@@ -9,6 +9,8 @@ import typer
 from locans import __version__
 from locans.cli import fit, train
 from locans.cli.ask import ask
+from locans.cli.batch import batch
+from locans.cli.compare import compare
 from locans.cli.evaluate import evaluate
 from locans.cli.features import features
 from locans.cli.guide import guide
@@ -21,7 +23,7 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (ask, guide, serve, evaluate, features):
+for command in (ask, batch, guide, serve, evaluate, compare, features):
     app.command()(command)
 app.add_typer(train.app, name="train")
 app.add_typer(fit.app, name="fit")

@@ -35,11 +35,12 @@ def serve(
     port: Annotated[
         int | None, Option(help="By default, the first free one from 7860.", min=1, max=65535)
     ] = None,
-    dataset: Annotated[Path | None, Option(help="Browse a NExT-QA, NExT-GQA or AssistQ folder.")] = None,
+    dataset: Annotated[Path | None, Option(help="Browse a data set that `locans evaluate` reads.")] = None,
     split: Annotated[str | None, Option(help="The data set's split.")] = None,
     predictions: Annotated[
         Path | None, Option(help="The folder that `locans evaluate` wrote for it.")
     ] = None,
+    compare: Annotated[Path | None, Option(help="A second such folder: browse where they disagree.")] = None,
     checkpoint: shared.Checkpoint = None,
     locator: shared.Locator = Settings.locator,
     answerer: shared.Answerer = Settings.answerer,
@@ -52,5 +53,5 @@ def serve(
     with loading():
         from locans.ui.page import build
 
-        site = Site(build(settings, checkpoint, dataset, split, predictions), host, port)
+        site = Site(build(settings, checkpoint, dataset, split, predictions, compare), host, port)
     (context.obj or Site.launch)(site)

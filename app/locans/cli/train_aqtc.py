@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from locans.cli import terminal
-from locans.cli.evaluate_assistq import check_all, print_report
+from locans.cli.evaluate_assistq import print_report
 from locans.cli.options import AsJson
 from locans.datasets import assistq
 from locans.errors import InputError, LocansError
+from locans.evaluation.assistq.run import check_all
 from locans.models import hub
 from locans.progress import silent
 

@@ -8,7 +8,9 @@ from locans.errors import InputError
 from locans.media.files import read_json
 from locans.spans import Span
 
-VIDEO_SUFFIXES = {".mp4", ".mov", ".mkv", ".webm", ".avi", ".m4v", ".flv", ".ts", ".mpg", ".wmv", ".gif"}
+VIDEO_SUFFIXES = (
+    ".3gp .avi .flv .gif .h264 .m2ts .m4v .mkv .mov .mp4 .mpeg .mpg .mts .ogv .ts .webm .wmv".split()
+)
 VIDEO_MAP = "map_vid_vidorID.json"
 
 
@@ -33,6 +35,17 @@ class Folder:
     def videos(self) -> dict[str, Path]:
         return find_videos(self.named)
 
+    def video_files(self) -> list[Path]:
+        """Every video in the folder and below it, in order. There must be one."""
+        paths = sorted(path for group in self.named.values() for path in group if _is_video(path))
+        if not paths:
+            raise InputError(f"{self.path} has no videos.")
+        return paths
+
+
+def _is_video(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES and not path.name.startswith(".") and not path.is_dir()
+
 
 def files_by_name(folder: Path) -> dict[str, list[Path]]:
     """Files by lower-case name. Links are followed one level deep: videos are often kept elsewhere."""
@@ -45,7 +58,7 @@ def files_by_name(folder: Path) -> dict[str, list[Path]]:
 
 def find_videos(named: dict[str, list[Path]]) -> dict[str, Path]:
     """Videos by id, in any subfolder. The official map gives the ids of those with other names."""
-    paths = [path for group in named.values() for path in group if path.suffix.lower() in VIDEO_SUFFIXES]
+    paths = [path for group in named.values() for path in group if _is_video(path)]
     videos = {path.stem: path for path in paths}
     for table in named.get(VIDEO_MAP.lower(), []):
         by_place = {f"{path.parent.name}/{path.stem}": path for path in paths}

@@ -13,6 +13,7 @@ from locans.datasets.folders import Folder, fields, spans_of
 from locans.datasets.records import Record
 from locans.errors import InputError
 from locans.media.files import read_json, read_text
+from locans.spans import Span
 from locans.text.tidy import tidy
 
 _CHARADES_LINE = re.compile(r"(\S+) (\S+) (\S+?) ?## ?(.*\w.*)")
@@ -35,7 +36,7 @@ def read_activitynet_captions(folder: Folder, file: Path) -> list[Record]:
             raise InputError(f"{place} has {len(sentences)} sentences and {len(spans)} timestamps.")
         video = videos.get(name) or videos.get(name.removeprefix("v_"))
         records += [
-            Record(name, str(number), tidy(sentence), "", boundaries=(span,), video=video)
+            _described(name, str(number), sentence, (span,), video)
             for number, (sentence, span) in enumerate(zip(sentences, spans, strict=True))
         ]
     return records
@@ -49,7 +50,7 @@ def read_charades_sta(folder: Folder, file: Path) -> list[Record]:
             raise InputError(f"{place} must look like VIDEO START END##sentence.")
         name, start, end, sentence = match.groups()
         spans = spans_of([(start, end)], place)
-        records.append(Record(name, str(seen[name]), sentence, "", boundaries=spans, video=videos.get(name)))
+        records.append(_described(name, str(seen[name]), sentence, spans, videos.get(name)))
         seen[name] += 1
     return records
 
@@ -64,10 +65,14 @@ def read_qvhighlights(folder: Folder, file: Path) -> list[Record]:
             raise InputError(f"{place} is not valid JSON: {error.msg}.") from None
         name, number, query = fields(entry, ("vid", "qid", "query"), place)
         spans = spans_of(entry.get("relevant_windows", []), place)
-        record = Record(name, number, tidy(query), "", boundaries=spans, video=videos.get(name))
+        record = _described(name, number, query, spans, videos.get(name))
         if records.setdefault(record.id, record) != record:
             raise InputError(f"{place} gives a second, different query {number}.")
     return list(records.values())
+
+
+def _described(name: str, number: str, text: str, spans: tuple[Span, ...], video: Path | None) -> Record:
+    return Record(name, number, tidy(text), "", boundaries=spans, video=video, locate_only=True)
 
 
 def _lines(file: Path) -> Iterator[tuple[str, str]]:

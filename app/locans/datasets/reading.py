@@ -10,6 +10,7 @@ from locans.datasets.agqa import read_agqa
 from locans.datasets.folders import Folder
 from locans.datasets.moments import read_activitynet_captions, read_charades_sta, read_qvhighlights
 from locans.datasets.nextqa import read_nextqa
+from locans.datasets.questions import read_questions
 from locans.datasets.records import Record
 from locans.errors import InputError
 
@@ -58,7 +59,12 @@ class _Annotations(NamedTuple):
 
 
 def read_dataset(folder: str | Path, split: str | None = None) -> list[Record]:
-    """A split's records. Where data sets share a folder, `split` can be the name of one's annotation file."""
+    """A split's records, or those of a table of questions as `locans batch` reads it.
+
+    Where data sets share a folder, `split` can be the name of one's annotation file.
+    """
+    if Path(folder).expanduser().is_file():
+        return read_questions(folder).records
     files = Folder(folder)
     read, errors = {}, []
     for layout, name, its_split in _annotation_files(files, split):

@@ -11,12 +11,13 @@ class Record:
     video_id: str
     question_id: str  # unique within its video
     question: str
-    answer: str  # with options, the right option's text; empty when `question` describes a span to locate
+    answer: str  # with options, the right option's text; empty when it is not known
     options: tuple[str, ...] = ()
     kind: str = ""  # the data set's question type
     boundaries: tuple[Span, ...] = ()  # where its annotators found the evidence
     video: Path | None = None  # None when the folder has no such file
     other_answers: tuple[str, ...] = ()  # also right, for an open question
+    locate_only: bool = False  # `question` describes a span, and the task is only to find it
 
     @property
     def id(self) -> str:

@@ -1,33 +1,83 @@
 """A run's saved predictions: a folder with `run.json`, and one JSON line for each question."""
 
 import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from filelock import FileLock, Timeout
+
+from locans import __version__
+from locans.ask.result import Result
 from locans.datasets.records import Record
 from locans.errors import InputError
-from locans.evaluation.metrics import Outcome
-from locans.media.files import read_json, write_atomically
+from locans.evaluation.metrics import Outcome, word_f1
+from locans.media.files import digest, read_json, write_atomically
+from locans.media.video import VideoFile
+from locans.settings import Settings
 from locans.spans import Span
 
 FORMAT = 1
-RUN, PREDICTIONS = "run.json", "predictions*.jsonl"
+RUN, PREDICTIONS, LOCK = "run.json", "predictions*.jsonl", ".lock"
+SAME_LENGTH = 0.5  # seconds; predictions that have no digest of their video are checked by its length
 
 Prediction = dict[str, Any]
-"""`Result.to_dict()`, with the question's `id` in the data set."""
+"""`Result.to_dict()`, with the question's `id` in the data set and `video_identity` of its `video`."""
 
 
-def begin(folder: Path, recipe: dict[str, Any]) -> None:
-    """Start a run in `folder`, or check that the one there was made in the same way."""
-    run = {"format": FORMAT, **recipe}
-    if (folder / RUN).exists() and any(folder.glob(PREDICTIONS)):
-        earlier = _run(folder)
-        if changed := [name for name in run if earlier.get(name) != run[name]]:
-            raise InputError(
-                f"{folder} holds a run with another {changed[0]}: choose a new folder with --out."
-            )
+def describe(folder: Path) -> dict[str, Any]:
+    """The contents of `run.json`, which must be one that locans wrote."""
+    run = None
+    with suppress(InputError):
+        run = read_json(run_folder(folder) / RUN)
+    if not (isinstance(run, dict) and type(run.get("format")) is int and run.keys() & {"locans", "locator"}):
+        raise InputError(f"{folder} is not a run's folder: it has no {RUN} that `locans evaluate` wrote.")
+    if run["format"] > FORMAT:
+        raise InputError(f"{folder} was written by a newer release of locans.")
+    return run
+
+
+def run_folder(path: Path) -> Path:
+    """A run is named by its folder, or by any file in it."""
+    path = path.expanduser()
+    return path.parent if path.is_file() else path
+
+
+def check(folder: Path, settings: dict[str, Any]) -> None:
+    """Refuse a folder in which a run with these settings would replace, or be mixed with, something else."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file: give --out a folder for the predictions.")
+    begun = any(folder.glob(PREDICTIONS))
+    if not begun and not (folder / RUN).exists():
         return
-    write_atomically(folder / RUN, f"{json.dumps(run, indent=2)}\n".encode())
+    earlier = asdict(Settings()) | describe(folder)  # a setting that did not exist yet had its default
+    if "locans" not in earlier:
+        del earlier["transcriber"]  # release 0.1 never used it here
+    if begun and (changed := [name for name, value in settings.items() if earlier.get(name, value) != value]):
+        raise InputError(f"{folder} holds a run with another {changed[0]}: choose a new name with --out.")
+
+
+def begin(folder: Path, settings: dict[str, Any], source: dict[str, Any] | None = None) -> None:
+    """Start a run, or go on with the one in `folder`. `source` says where its questions are."""
+    check(folder, settings)
+    begun = any(folder.glob(PREDICTIONS))
+    run = describe(folder) if begun else {"format": FORMAT, "locans": __version__, **settings}
+    write_atomically(folder / RUN, f"{json.dumps(run | (source or {}), indent=2)}\n".encode())
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Keep any other run out of the folder. The system frees the lock if this process is killed."""
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(folder / LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another run is writing to {folder}: wait for it, or use another --out.") from None
+    with held:
+        yield
 
 
 def append(folder: Path, prediction: Prediction, process: int = 0) -> None:
@@ -38,35 +88,60 @@ def append(folder: Path, prediction: Prediction, process: int = 0) -> None:
         file.write(opening + json.dumps(prediction).encode() + b"\n")
 
 
-def read(folder: Path, records: list[Record]) -> dict[str, Prediction]:
-    """The saved predictions for these records, by id. A question that was edited since has none."""
-    folder = folder.parent if folder.is_file() else folder
-    _run(folder)
-    asked = {record.id: [record.question, list(record.options)] for record in records}
-    found = {}
-    for path in sorted(folder.glob(PREDICTIONS)):
+def read(folder: Path, records: Sequence[Record]) -> dict[str, Prediction]:
+    """The saved predictions for these records, by id. One whose question or video has changed is left out."""
+    describe(folder)
+    by_id, found = {record.id: record for record in records}, {}
+    is_same_video = _VideoCheck()
+    for path in sorted(run_folder(folder).glob(PREDICTIONS)):
         for line in path.read_bytes().splitlines():
-            try:
-                prediction = json.loads(line)
-            except ValueError:
-                continue  # cut short by a kill, so that question is asked again
-            if asked.get(prediction["id"]) == [
-                prediction["question"],
-                [o["text"] for o in prediction["options"]],
-            ]:
-                found[prediction["id"]] = prediction
+            with suppress(ValueError, KeyError, TypeError):  # cut short by a kill, or not among the records
+                saved = json.loads(line)
+                record, options = by_id[saved["id"]], tuple(option["text"] for option in saved["options"])
+                same_question = (saved["question"], options) == (record.question, record.options)
+                if same_question and is_same_video(saved, record.video):
+                    found[record.id] = max(saved, found.get(record.id, saved), key=lambda p: "video" in p)
     return found
 
 
+def video_identity(path: Path) -> dict[str, str]:
+    """The stamp saves reading a video again. A copy has another stamp, but the same digest."""
+    return {"stamp": _stamp(path), "sha256": digest(path)}
+
+
 def outcome(record: Record, prediction: Prediction) -> Outcome:
-    correct = prediction["answer"] == record.answer
-    return Outcome(record.kind, correct, Span(*prediction["span"]), prediction["duration"], record.boundaries)
+    """An answer is marked as the page marks it, against each right answer that the record has."""
+    rights, correct, overlap = [*filter(None, (record.answer, *record.other_answers))], None, None
+    if record.answer in record.options:
+        correct = prediction["answer"] == record.answer
+    elif rights:
+        result = Result.from_dict(prediction)
+        marks = [result.against((), right).correct for right in rights]
+        correct = any(marks) or marks[0]
+        overlap = None if record.options else word_f1(result.answer, rights)
+    span, duration = Span(*prediction["span"]), prediction["duration"]
+    return Outcome(record.kind, correct, span, duration, record.boundaries, record.video_id, overlap)
 
 
-def _run(folder: Path) -> dict[str, Any]:
-    if not (folder / RUN).is_file():
-        raise InputError(f"{folder} is not the output of `locans evaluate`: it has no {RUN}.")
-    run = read_json(folder / RUN)
-    if run["format"] > FORMAT:
-        raise InputError(f"{folder} was written by a newer release of locans.")
-    return dict(run)
+class _VideoCheck:
+    """Whether a prediction is of the video that is there now. Each video is read at most once."""
+
+    def __init__(self) -> None:
+        self.digest = cache(digest)
+        self.duration = cache(lambda path: VideoFile.open(path).duration)
+
+    def __call__(self, prediction: Prediction, path: Path | None) -> bool:
+        if path is None:  # predictions can be scored on a machine that lacks the videos
+            return True
+        try:
+            if saved := prediction.get("video"):
+                return bool(saved["stamp"] == _stamp(path) or saved["sha256"] == self.digest(path))
+            return bool(abs(prediction["duration"] - self.duration(path)) <= SAME_LENGTH)
+        except (OSError, InputError):
+            return False
+
+
+def _stamp(path: Path) -> str:
+    """No program can set a file's change time, so a replacement of the same size and date shows too."""
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -1,72 +1,148 @@
-"""Running a pipeline over a data set, resumably, in one process or several."""
+"""Running a pipeline over many questions, resumably, in one process or several."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from locans import __version__
 from locans.ask.pipeline import Pipeline
+from locans.ask.result import Result
+from locans.ask.video import Video
 from locans.datasets.records import Record
 from locans.errors import InputError
-from locans.evaluation import metrics, predictions
-from locans.models.processes import start_accelerator
+from locans.evaluation import predictions
+from locans.evaluation.predictions import Prediction
+from locans.media.video import VideoFile
+from locans.models import hub
+from locans.models.checkpoint import Checkpoint
 from locans.progress import Progress, silent
+from locans.settings import Settings
+
+OTHER_RELEASE = "Another release of locans began this run, and its answers are kept. A new --out asks anew."
 
 
 @dataclass(frozen=True)
-class Report:
-    accuracy: dict[str, metrics.Estimate]
-    grounding: dict[str, dict[str, metrics.Estimate]]
-    skipped: dict[str, str]  # why, by question id; these are in no figure
+class PipelineChoice:
+    """All that decides the predictions, apart from the questions and their videos."""
+
+    checkpoint: str | None = None
+    settings: Settings = field(default_factory=Settings)
+    transcribe: bool = True
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        folder = Checkpoint.find(self.checkpoint, "locans").folder if self.checkpoint else None
+        weights = folder and hub.fingerprint(folder)
+        return {"checkpoint": weights, **asdict(self.settings), "transcribe": self.transcribe}
 
 
-def evaluate(
-    load: Callable[[], Pipeline], records: Sequence[Record], out: Path, progress: Progress = silent
-) -> Report | None:
-    """Answer the questions that `out` has no prediction for. Only the main process gets the report."""
+@dataclass(frozen=True)
+class Answered:
+    predictions: dict[str, Prediction]  # by question id
+    skipped: dict[str, str]  # why each of the other questions has none
+    notes: list[str]
+
+
+def answer_all(
+    records: Sequence[Record],
+    choice: PipelineChoice,
+    out: Path,
+    source: dict[str, Any] | None = None,
+    progress: Progress = silent,
+) -> Answered | None:
+    """Ask the questions that `out` has no prediction for. The processes take the videos in turn.
+
+    `source` goes into `run.json`, to say where the questions are. Only the main process gets a result.
+    """
+    settings = choice.to_dict()
+    predictions.check(out, settings)  # at once, before torch loads
+
+    from accelerate.utils import gather_object
+
+    from locans.models.processes import on_main_process, start_accelerator
+
     accelerator = start_accelerator()
-    done = predictions.read(out, list(records))
-    accelerator.wait_for_everyone()  # so that all share out the same list
-    waiting = sorted((r for r in records if r.id not in done), key=lambda record: record.video_id)
-    videos = [list(group) for _, group in groupby(waiting, key=lambda record: record.video_id)]
-    mine = videos[accelerator.process_index :: accelerator.num_processes]
-    skipped = _answer(load, mine, out, accelerator.process_index, progress)
-    skipped = accelerator.gather_for_metrics(skipped, use_gather_object=True)
-    if not accelerator.is_main_process:
-        return None
+    process, progress = accelerator.process_index, progress if accelerator.is_main_process else silent
+    with ExitStack() as held:
 
-    done = predictions.read(out, list(records))
-    outcomes = [predictions.outcome(record, done[record.id]) for record in records if record.id in done]
-    if not outcomes:
-        raise InputError(f"No question could be answered: {skipped[0][1]}")
-    return Report(metrics.accuracy(outcomes), metrics.grounding(outcomes), dict(skipped))
+        def begin() -> set[str]:
+            held.enter_context(predictions.locked(out))
+            predictions.begin(out, settings, source)
+            return set(predictions.read(out, records))
+
+        done, by_video = on_main_process(accelerator, begin), defaultdict(list)
+        for record in records:
+            if record.id not in done:
+                by_video[record.video_id].append(record)
+        mine, skipped = list(by_video.values())[process :: accelerator.num_processes], []
+        for record, prediction in _predict(mine, choice, progress):
+            if isinstance(prediction, str):
+                skipped.append((record.id, prediction))
+            else:
+                predictions.append(out, prediction, process)
+        reasons = dict(gather_object(skipped))
+        if not accelerator.is_main_process:
+            return None
+        found = predictions.read(out, records)
+    changed = "The video changed while it was being read."
+    left_out = {record.id: reasons.get(record.id, changed) for record in records if record.id not in found}
+    mixed = done and predictions.describe(out).get("locans") != __version__
+    return Answered(found, left_out, [OTHER_RELEASE] if mixed else [])
 
 
-def _answer(
-    load: Callable[[], Pipeline], videos: list[list[Record]], out: Path, process: int, progress: Progress
-) -> list[tuple[str, str]]:
-    """Save a prediction for each record, and give back (id, reason) for those that could have none."""
-    records = [record for group in videos for record in group]
-    skipped = [(r.id, f"The folder has no video {r.video_id}.") for r in records if r.video is None]
-    present = [(record, record.video) for record in records if record.video]
-    if not present:
-        return skipped
-    progress("Loading the models", 0.0)
-    pipeline, video = load(), None
-    for count, (record, path) in enumerate(present):
-        progress("Answering the questions", count / len(present))
-        try:
-            if video is None or video.file.path != path.absolute():
-                video = pipeline.open(path)
-            result = pipeline.ask(video, record.question, record.options)  # the labels stay here
-        except InputError as error:
-            skipped.append((record.id, str(error)))
-        else:
-            predictions.append(
-                out, {"id": record.id, **result.to_dict(), "question": record.question}, process
-            )
-    return skipped
+def _predict(
+    videos: list[list[Record]], choice: PipelineChoice, progress: Progress
+) -> Iterator[tuple[Record, Prediction | str]]:
+    """Each record with its prediction, or with the reason why it has none."""
+
+    @cache
+    def load() -> Pipeline:
+        progress("Loading the models", 0.0)
+        return Pipeline.load(choice.checkpoint, choice.settings)
+
+    total, done = sum(map(len, videos)), 0
+    for records in videos:
+        opened = _open(records[0], load, choice.transcribe)
+        for record in records:
+            progress(f"Answering {total:,} question{'s' * (total != 1)}", done / total)
+            done += 1
+            if isinstance(opened, str):
+                yield record, opened
+                continue
+            video, identity = opened
+            try:
+                result = _ask(load(), video, record)
+            except InputError as error:
+                yield record, str(error)
+            else:
+                yield (
+                    record,
+                    {"id": record.id, **result.to_dict(), "question": record.question, "video": identity},
+                )
+
+
+def _open(
+    record: Record, load: Callable[[], Pipeline], transcribe: bool
+) -> tuple[Video, dict[str, str]] | str:
+    """The record's video with its identity, or what is wrong with it."""
+    if record.video is None:
+        return f"The folder has no video {record.video_id}."
+    try:
+        identity, file = predictions.video_identity(record.video), VideoFile.open(record.video)
+    except (InputError, OSError) as error:
+        return str(error)
+    pipeline = load()  # a wrong setting is no fault of this video, so it ends the run
+    try:
+        return pipeline.open(file, transcribe=transcribe), identity
+    except InputError as error:
+        return str(error)
+
+
+def _ask(pipeline: Pipeline, video: Video, record: Record) -> Result:
+    """The labels stay here."""
+    if record.locate_only:
+        return next(pipeline.stream(video, record.question))
+    return pipeline.ask(video, record.question, record.options)

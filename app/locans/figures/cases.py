@@ -1,145 +1,242 @@
-"""The paper's Figure 6: frames, the human boundary and the prediction on one time axis, case under case."""
+"""The paper's Figures 6 and 3: evidence, boundary and prediction on one time axis, case under case."""
 
-import textwrap
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import FuncFormatter
 
-from locans.ask.result import Level, Result
+from locans.ask.proposal_answers import ProposalAnswers
+from locans.ask.result import Result
 from locans.ask.video import Video
-from locans.figures.style import BLUE, GREEN, GREY, INK, PALE, RED, save, styled
-from locans.spans import Span, clock
-from locans.text.tidy import tidy
+from locans.figures.captions import Caption, captions, wrapped
+from locans.figures.style import BLUE, GREEN, GREY, INK, PALE, PURPLE, save, styled
+from locans.media.outputs import check_output
+from locans.media.video import sample_times
+from locans.spans import Proposal, Span, clock
 
 # Inches, which are also the units of each case's vertical axis.
 WIDTH, LEFT, RIGHT = 11.0, 1.0, 0.3
-LINE, STRIP, ROW, GAP, AXIS = 0.23, 0.8, 0.24, 0.05, 0.5
-COLUMNS = 105  # of text in a line
+PLOT = WIDTH - LEFT - RIGHT
+LINE, SEEN, STRIP, ROW, ANSWER_ROW, GAP, AXIS = 0.23, 1.5, 0.6, 0.24, 0.55, 0.05, 0.5
+COLUMNS, SMALL_COLUMNS = 105, 140  # letters across the plot, in a caption and in a proposal's answer
+MOST_SEEN = 8  # frames in a row
+SPAN_FRAMES = 3  # that stand for a span of which the answerer saw none
 
-Case = tuple[Video, Result]
+
+class Case(NamedTuple):
+    video: Video
+    result: Result
+    zoom: int = -1  # the level to draw: 0 is the whole video, and the last is the closest
+    answers: ProposalAnswers | None = None  # adds the paper's Figure 3, and decides the level
 
 
-def save_cases(cases: Sequence[Case], path: str | Path) -> None:
+Cases = Sequence[Case | tuple[Video, Result]]
+
+
+def save_cases(cases: Cases, path: str | Path) -> None:
+    check_output(path, [case[0].file.path for case in cases])
     with styled():
         save(draw_cases(cases), path)
 
 
-def draw_cases(cases: Sequence[Case]) -> Figure:
+def draw_cases(cases: Cases) -> Figure:
     figure = Figure()
-    drawn = [(axes := figure.add_axes((0, 0, 1, 1)), _draw(axes, *case)) for case in cases]
+    drawn = [(axes := figure.add_axes((0, 0, 1, 1)), _Drawing(axes, Case(*case)).draw()) for case in cases]
     top = total = sum(height + AXIS for _, height in drawn) + 3 * GAP
     figure.set_size_inches(WIDTH, total)
     for axes, height in drawn:
         top -= height + AXIS
-        axes.set_position(
-            (LEFT / WIDTH, (top + AXIS - 3 * GAP) / total, 1 - (LEFT + RIGHT) / WIDTH, height / total)
-        )
+        axes.set_position((LEFT / WIDTH, (top + AXIS - 3 * GAP) / total, PLOT / WIDTH, height / total))
     return figure
 
 
-def _draw(axes: Axes, video: Video, result: Result) -> float:
-    """Draw one case from the top down, and give its height."""
-    y, labels = 0.0, {}
-    for text, colour, weight in _captions(result):
-        wide = any(unicodedata.east_asian_width(character) == "W" for character in text)
-        for line in textwrap.wrap(tidy(text), COLUMNS * 55 // 100 if wide else COLUMNS):
-            axes.text(0, y, line, color=colour, weight=weight, size=10.5, va="top")
-            y += LINE
-    y += GAP
+class _Drawing:
+    """One case, drawn row by row from the top. Across is seconds, and down is inches."""
 
-    shape = video.file.size[0] / video.file.size[1]
-    count = min(16, max(3, round((WIDTH - LEFT - RIGHT) / (STRIP * shape))))
-    height = min(2 * STRIP, (WIDTH - LEFT - RIGHT) / count / shape)
-    for part, picture in video.strip(video.file.whole, count):
-        axes.imshow(picture, extent=(part.start, part.end, y + height, y), aspect="auto")
-    y += height + 2 * GAP
+    def __init__(self, axes: Axes, case: Case) -> None:
+        self.axes, self.video, self.result, self.answers = axes, case.video, case.result, case.answers
+        self.level = case.answers.level if case.answers else case.result.location.levels[case.zoom]
+        self.window, self.shape = self.level.window, case.video.file.size[0] / case.video.file.size[1]
+        self.colour = BLUE if case.result.found else GREY
+        self.y, self.names = 0.0, dict[float, str]()
 
-    level = result.location.levels[0]
-    if result.boundaries:
-        labels[y + ROW / 2] = "Reference"
-        for boundary in result.boundaries:
-            _bar(
-                axes,
-                boundary,
-                y,
-                GREEN,
-                str(boundary) if len(result.boundaries) == 1 else "",
-                result.duration,
-            )
-        y += ROW + GAP
-    labels[y + ROW / 2] = "Predicted" if result.found else "Best guess"
-    winner = level.winner
-    axes.add_patch(
-        Rectangle(
-            (winner.span.start, y - GAP / 2),
-            winner.span.length,
-            ROW + GAP,
-            fill=False,
-            ec=BLUE,
-            ls="--",
-            lw=0.8,
+    def draw(self) -> float:
+        """Gives the height."""
+        self._write(captions(self.result))
+        self._seen_frames()
+        if self.level is not self.result.location.levels[0] and self.window.length < self.result.duration:
+            self._overview()
+        self._strip()
+        self._boundaries()
+        self._prediction()
+        scores = dict(zip(self.level.proposals, self.level.scores, strict=True))
+        self._proposals(
+            scores,
+            self.level.winner,
+            BLUE,
+            ROW,
+            lambda p: f"{'★ ' * (p == self.level.winner)}{scores[p]:.2f}",
         )
-    )
-    _bar(axes, result.span, y, BLUE if result.found else GREY, winner.label, result.duration)
-    for other in result.location.runners_up:
-        axes.add_patch(
-            Rectangle((other.start, y), other.length, ROW, fill=False, ec=BLUE, hatch="///", lw=0.5)
-        )
-    y += ROW + 2 * GAP
-    for parts in dict.fromkeys(proposal.parts for proposal in level.proposals):
-        labels[y + ROW / 2] = f"1/{parts}"
-        _scores(axes, level, parts, y)
-        y += ROW + GAP / 2
+        if self.answers:
+            self._proposal_answers(self.answers)
+        self._axis()
+        return self.y + GAP
 
-    axes.set(xlim=(0, result.duration), ylim=(y + GAP, 0))
-    axes.set_yticks(list(labels), list(labels.values()))
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda time, _: clock(time).removesuffix(".0")))
-    axes.tick_params(colors=GREY, labelsize=9, left=False)
-    axes.spines[["top", "left", "right"]].set_visible(False)
-    axes.spines["bottom"].set_color(PALE)
-    return y + GAP
+    def _write(self, lines: Sequence[Caption]) -> None:
+        for text, colour, weight in lines:
+            for line in wrapped(text, COLUMNS):
+                self.axes.text(
+                    self.window.start, self.y, line, color=colour, weight=weight, size=10.5, va="top"
+                )
+                self.y += LINE
+        self.y += GAP
 
+    def _seen_frames(self) -> None:
+        """The strip below samples evenly, and can miss a short event. These frames are the event."""
+        result = self.result
+        seen = sorted(result.reply.frames) or sample_times(result.span, SPAN_FRAMES)
+        times = [seen[i] for i in np.unique(np.linspace(0, len(seen) - 1, MOST_SEEN).round().astype(int))]
+        self._pictures("Frames seen" if result.reply.frames else "In the span", times)
 
-def _captions(result: Result) -> list[tuple[str, str, str]]:
-    verdict = {None: "", True: "  ✓ success", False: f"  ✗ failure (right answer: {result.right_answer})"}
-    colour = {None: BLUE, True: GREEN, False: RED}[result.correct]
-    chances = zip(result.query.choices, result.reply.probabilities, strict=False)
-    facts = [f"{result.engine} engine", str(result.span)]
-    facts += [f"IoU {result.iou:.2f}", f"IoP {result.iop:.2f}"] if result.boundaries else []
-    facts += [] if result.found else ["nothing in the video matches, so this is a guess"]
-    return [
-        (f"Q: {result.query.question}", INK, "bold"),
-        (f"A: {result.answer}{verdict[result.correct]}", colour, "bold"),
-        (" · ".join(f"{text} ({chance:.0%})" for text, chance in chances), INK, "normal"),
-        (" · ".join(facts), GREY, "normal"),
-    ]
-
-
-def _bar(axes: Axes, span: Span, y: float, colour: str, label: str, duration: float) -> None:
-    """The label goes inside the bar if it fits, and else on the side with more room."""
-    axes.add_patch(Rectangle((span.start, y), span.length, ROW, color=colour, lw=0.5))
-    if span.length / duration > 0.009 * len(label):
-        x, align, colour = span.middle, "center", "white"
-    elif span.middle < duration / 2:
-        x, align = span.end + duration / 150, "left"
-    else:
-        x, align = span.start - duration / 150, "right"
-    axes.text(x, y + ROW / 2, label, color=colour, size=9, weight="bold", ha=align, va="center_baseline")
-
-
-def _scores(axes: Axes, level: Level, parts: int, y: float) -> None:
-    for proposal, score in zip(level.proposals, level.scores, strict=True):
-        if proposal.parts == parts:
-            span, won = proposal.span, proposal == level.winner
-            shade = to_rgba(BLUE, 1.0 if won else 0.05 + 0.45 * score / max(level.scores))
-            axes.add_patch(Rectangle((span.start, y), span.length, ROW, fc=shade, ec="white", lw=1.5))
-            label, colour = f"{'★ ' * won}{score:.2f}", "white" if won else INK
-            axes.text(
-                span.middle, y + ROW / 2, label, color=colour, size=9, ha="center", va="center_baseline"
+    def _pictures(self, name: str, times: Sequence[float]) -> None:
+        width = min(SEEN * self.shape, PLOT / len(times) - GAP)
+        top = self._row(name, height := width / self.shape, 2 * GAP)
+        for i, (time, picture) in enumerate(zip(times, self.video.shown(times), strict=True)):
+            left, right = (self._across((i * (width + GAP) + edge) / PLOT) for edge in (0, width))
+            self.axes.imshow(picture, extent=(left, right, top + height, top), aspect="auto")
+            backing = {"fc": INK, "ec": "none", "pad": 1.5}
+            x = left + self.window.length * GAP / PLOT
+            self.axes.text(
+                x, top + height - GAP, clock(time), color="white", size=8, va="bottom", bbox=backing
             )
+
+    def _overview(self) -> None:
+        """Where the zoomed window lies, on a bar that stands for the whole video."""
+        result, top = self.result, self._row("Whole video", ROW / 2, ROW)
+
+        def scaled(span: Span) -> Span:
+            return Span(*(self._across(time / result.duration) for time in span))
+
+        self._box(self.window, top, ROW / 2, color=PALE, lw=0)
+        for span in result.boundaries:
+            self._box(scaled(span), top, ROW / 4, color=GREEN)
+        for span in (result.span, *result.location.runners_up):
+            self._box(scaled(span), top + ROW / 4, ROW / 4, color=self.colour)
+        self._box(window := scaled(self.window), top, ROW / 2, fill=False, ec=INK, lw=0.8)
+        edges = [window.start, window.end, self.window.end, self.window.start]
+        self.axes.fill(edges, [top + ROW / 2] * 2 + [self.y] * 2, color=PALE, alpha=0.5, lw=0)
+
+    def _strip(self) -> None:
+        count = min(16, max(3, round(PLOT / (STRIP * self.shape))))
+        top = self._row("Video", height := min(2 * STRIP, PLOT / count / self.shape), 2 * GAP)
+        for part, picture in self.video.strip(self.window, count):
+            self.axes.imshow(picture, extent=(part.start, part.end, top + height, top), aspect="auto")
+        for span in self.result.unreadable:
+            self._box(span, top, height, fc=PALE, ec=GREY, hatch="///", lw=0)
+
+    def _boundaries(self) -> None:
+        if boundaries := self.result.boundaries:
+            top = self._row("Reference", ROW, GAP)
+            for boundary in boundaries:
+                self._bar(boundary, top, GREEN, str(boundary) if len(boundaries) == 1 else "")
+
+    def _prediction(self) -> None:
+        result, winner = self.result, self.level.winner
+        top = self._row("Predicted" if result.found else "Best guess", ROW, 2 * GAP)
+        self._box(winner.span, top - GAP / 2, ROW + GAP, fill=False, ec=self.colour, ls="--", lw=0.8)
+        self._bar(result.span, top, self.colour, winner.label)
+        for other in result.location.runners_up:
+            self._box(other, top, ROW, fill=False, ec=self.colour, hatch="///", lw=0.5)
+        seen = result.reply.frames
+        self.axes.plot(seen, [top + ROW] * len(seen), "o", ms=4, mfc="white", mec=self.colour)
+
+    def _proposal_answers(self, answers: ProposalAnswers) -> None:
+        chances, label, title = (
+            answers.probabilities,
+            answers.pseudo_label,
+            "The answer from each proposal alone.",
+        )
+        if answers.option is not None:
+            title += f" The number is the probability of “{self.result.query.choices[answers.option]}”,"
+            title += " and ◆ marks the highest: the paper's pseudo label."
+
+        def text(proposal: Proposal) -> str:
+            answer = answers.answers.get(proposal.span)
+            lines = wrapped(
+                answer.text if answer else "", SMALL_COLUMNS / proposal.parts, 2 if chances else 3
+            )
+            chance = [f"{'◆ ' * (proposal == label)}{chances[proposal]:.2f}"] if proposal in chances else []
+            return "\n".join(lines + chance)
+
+        self.y += 2 * GAP
+        self._write([Caption(title)])
+        self._proposals(chances, label, PURPLE, ANSWER_ROW, text)
+
+    def _proposals(
+        self,
+        values: dict[Proposal, float],
+        best: Proposal | None,
+        colour: str,
+        height: float,
+        text: Callable[[Proposal], str],
+    ) -> None:
+        """A row for each scale. A proposal is shaded by its value."""
+        highest = max(values.values(), default=0.0) or 1.0
+        scales = dict.fromkeys(proposal.parts for proposal in self.level.proposals)
+        tops = {parts: self._row(f"1/{parts}", height, GAP / 2) for parts in scales}
+        for proposal in self.level.proposals:
+            won, top = proposal == best, tops[proposal.parts]
+            shade = to_rgba(colour, 1.0 if won else 0.06 + 0.44 * values.get(proposal, 0.0) / highest)
+            self._box(proposal.span, top, height, fc=shade, ec="white", lw=1.5)
+            ink = "white" if won else INK
+            self.axes.text(
+                proposal.span.middle,
+                top + height / 2,
+                text(proposal),
+                color=ink,
+                size=8.5,
+                ha="center",
+                va="center",
+            )
+
+    def _axis(self) -> None:
+        axes = self.axes
+        axes.set(xlim=self.window, ylim=(self.y + GAP, 0))
+        axes.set_yticks(list(self.names), list(self.names.values()))
+        axes.xaxis.set_major_formatter(FuncFormatter(lambda time, _: clock(time).removesuffix(".0")))
+        axes.tick_params(colors=GREY, labelsize=9, left=False)
+        axes.spines[["top", "left", "right"]].set_visible(False)
+        axes.spines["bottom"].set_color(PALE)
+
+    def _row(self, name: str, height: float, gap: float) -> float:
+        """Make room for a named row, and give its top."""
+        top, self.y = self.y, self.y + height + gap
+        self.names[top + height / 2] = name
+        return top
+
+    def _across(self, fraction: float) -> float:
+        return self.window.start + fraction * self.window.length
+
+    def _box(self, span: Span, top: float, height: float, **style: Any) -> None:
+        self.axes.add_patch(Rectangle((span.start, top), span.length, height, **style))
+
+    def _bar(self, span: Span, top: float, colour: str, label: str) -> None:
+        """The label goes inside the bar if it fits, and else on the side with more room."""
+        if not span.overlap(window := self.window):
+            return
+        self._box(span := span.within(window), top, ROW, color=colour, lw=0.5)
+        if span.length / window.length > 0.009 * len(label):
+            x, align, colour = span.middle, "center", "white"
+        elif span.middle < window.middle:
+            x, align = span.end + window.length / 150, "left"
+        else:
+            x, align = span.start - window.length / 150, "right"
+        self.axes.text(
+            x, top + ROW / 2, label, color=colour, size=9, weight="bold", ha=align, va="center_baseline"
+        )

@@ -16,6 +16,7 @@ from locans.figures import figure_format
 from locans.media.files import write_atomically
 
 BLUE, GREEN, RED, INK, GREY, PALE = "#2563eb", "#15803d", "#b91c1c", "#1f2937", "#6b7280", "#e5e7eb"
+PURPLE = "#7c3aed"
 DPI = 150
 
 NO_FONT = "Some letters have no font on this machine: install Noto Sans."
@@ -48,12 +49,12 @@ def styled() -> Iterator[None]:
         yield
 
 
-def save(figure: Figure, path: str | Path) -> None:
+def save(figure: Figure, path: str | Path, dpi: int = DPI) -> None:
     if _lacks_glyphs(figure):
         figure.text(0.995, 0.997, NO_FONT, ha="right", va="top", size=7, color=RED)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph")  # the figure itself says so
-        figure.savefig(content := io.BytesIO(), format=figure_format(path), dpi=DPI, facecolor="white")
+        figure.savefig(content := io.BytesIO(), format=figure_format(path), dpi=dpi, facecolor="white")
     write_atomically(Path(path), content.getvalue())
 
 

@@ -1,6 +1,5 @@
 """A run's losses and validation measures by epoch, as a plot and as JSON."""
 
-import io
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,6 +8,7 @@ from pathlib import Path
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from locans.figures.style import save, styled
 from locans.media.files import write_atomically
 from locans.training.state import Epoch
 
@@ -17,6 +17,12 @@ INCHES, DOTS_PER_INCH = (10, 3.8), 100
 
 
 def plot_curves(history: Sequence[Epoch], best: Epoch, folder: Path) -> None:
+    with styled():
+        save(_draw(history, best), folder / PLOT, DOTS_PER_INCH)
+    write_atomically(folder / HISTORY, json.dumps([asdict(epoch) for epoch in history], indent=2).encode())
+
+
+def _draw(history: Sequence[Epoch], best: Epoch) -> Figure:
     figure = Figure(figsize=INCHES)
     figure.subplots_adjust(left=0.06, right=0.98, bottom=0.13, top=0.91, wspace=0.15)
     parts = [{k: v for k, v in e.losses.items() if k != "loss"} or e.losses for e in history]  # or their sum
@@ -30,7 +36,4 @@ def plot_curves(history: Sequence[Epoch], best: Epoch, folder: Path) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.spines[["top", "right"]].set_visible(False)
         axes.legend(frameon=False, fontsize="small")
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png", dpi=DOTS_PER_INCH)
-    write_atomically(folder / PLOT, picture.getvalue())
-    write_atomically(folder / HISTORY, json.dumps([asdict(epoch) for epoch in history], indent=2).encode())
+    return figure

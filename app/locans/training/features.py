@@ -11,7 +11,7 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from locans.datasets.feature_files import RECIPE, SUFFIX, VideoFeatureRecipe
-from locans.datasets.folders import VIDEO_SUFFIXES, Folder
+from locans.datasets.folders import Folder
 from locans.errors import InputError
 from locans.media import files
 from locans.media.bulk import Sample, read_videos
@@ -34,13 +34,10 @@ class Report:
 def list_videos(folder: Folder) -> list[Path]:
     """Every video in the folder and below it. A file's name, without its ending, is the video's id."""
     found: dict[str, Path] = {}
-    for path in sorted(path for group in folder.named.values() for path in group):
-        if path.suffix.lower() in VIDEO_SUFFIXES and not path.name.startswith(".") and not path.is_dir():
-            first = found.setdefault(path.stem, path)
-            if first.resolve() != path.resolve():
-                raise InputError(f"{first} and {path} would both have the id {path.stem}: rename one.")
-    if not found:
-        raise InputError(f"{folder.path} has no videos.")
+    for path in folder.video_files():
+        first = found.setdefault(path.stem, path)
+        if first.resolve() != path.resolve():
+            raise InputError(f"{first} and {path} would both have the id {path.stem}: rename one.")
     return list(found.values())
 
 

@@ -6,12 +6,11 @@ import gradio as gr
 
 from locans import limits
 from locans.datasets.assistq import is_assistq
-from locans.errors import InputError
 from locans.models.checkpoint import Checkpoint
 from locans.settings import Settings
 from locans.ui.ask import api, work
-from locans.ui.ask.browser import Browser
-from locans.ui.ask.dataset import DatasetRun
+from locans.ui.ask.browser import DatasetBrowser
+from locans.ui.ask.dataset import DatasetView
 from locans.ui.ask.tab import AskTab
 from locans.ui.assistq import tab as assistq_tab
 from locans.ui.engines import described, offers
@@ -30,12 +29,12 @@ def build(
     dataset: Path | None = None,
     split: str | None = None,
     predictions: Path | None = None,
+    compare: Path | None = None,
 ) -> gr.Blocks:
     """The paths come from whoever starts the server. A visitor can name none."""
-    if predictions and not dataset:
-        raise InputError("--predictions needs --dataset, the folder that they were made on.")
-    assistq = dataset if dataset and is_assistq(dataset) else None
-    run = DatasetRun.open(dataset, split, predictions) if dataset and not assistq else None
+    assistq = dataset if dataset and dataset.is_dir() and is_assistq(dataset) else None
+    browsing = (dataset or predictions or compare) and not assistq
+    run = DatasetView.open(dataset, split, predictions, compare) if browsing else None
     settings, (for_ask, for_guide) = settings or Settings(), _by_kind(checkpoint)
     uploads_folder()  # components note where files go when they are made
     with gr.Blocks(title="locans", analytics_enabled=False, fill_width=True) as demo:
@@ -58,12 +57,12 @@ def _by_kind(checkpoint: str | None) -> tuple[str | None, str | None]:
     return checkpoint, None
 
 
-def _build_ask(demo: gr.Blocks, settings: Settings, checkpoint: str | None, run: DatasetRun | None) -> None:
+def _build_ask(demo: gr.Blocks, settings: Settings, checkpoint: str | None, run: DatasetView | None) -> None:
     """Engines are offered by name. The first is the one that the server was started with."""
     engines = offers(checkpoint, "locans")
     setups = {name: work.AskEngineChoice(settings, offer.source) for name, offer in engines.items()}
     about = described(engines, "SigLIP2 locates and SmolVLM2 answers.", "the paper's network.")
-    browser = Browser(run) if run else None
+    browser = DatasetBrowser(run) if run else None
     tab = AskTab(setups, f"{about} MSR-VTT is for research use only.", browsing=bool(browser))
     tab.listen()
     if browser:

@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from locans.ask.network.locators import SimilarityLocator
 from locans.ask.network.model import LocAns
 from locans.ask.network.predictors import EmbeddedPredictor
-from locans.evaluation.metrics import QUESTION_TYPES
+from locans.evaluation.metrics import types_of
 from locans.models.checkpoint import Card
 from locans.models.tokens.encoders import plain, text_kind
 from locans.spans import iop, iou
@@ -124,9 +124,8 @@ class LocAnsTask:
             record, span = examples.records[index], network.spans[winners[i]]
             if record.answer:
                 values["accuracy"].append(right)
-            groups = [name.lower() for name, kinds in QUESTION_TYPES.items() if record.kind in kinds]
-            for group in groups or filter(None, [record.kind]):
-                values[f"accuracy, {group}"].append(right)
+            for group in types_of(record.kind):
+                values[f"accuracy, {group.lower()}"].append(right)
             if truth:
                 values["located"].append(any(boundary.holds(span.middle) for boundary in truth))
                 values["IoU"].append(iou(span, truth))

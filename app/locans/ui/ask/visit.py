@@ -31,6 +31,21 @@ def thumbnail(picture: np.ndarray) -> str:
     return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
 
 
+@dataclass(frozen=True)
+class OtherRun:
+    """The saved result of the run that the data-set browser compares with."""
+
+    name: str
+    result: Result
+
+    def beside(self, shown: Result) -> Result:
+        """With the same boundaries and right answer as the shown result."""
+        whole = Span(0, self.result.duration)
+        return self.result.against(
+            [span for span in shown.boundaries if span.overlap(whole)], shown.right_answer
+        )
+
+
 @dataclass(eq=False)
 class Case:
     """One question, and the answers from whichever other spans the visitor has tried."""
@@ -41,6 +56,7 @@ class Case:
     compared: Span | None = None  # shown beside the located and whole-video answers
     swept: bool = False  # Figure 3 was asked for
     ticked: bool = True  # included when several are downloaded
+    other_run: OtherRun | None = None
 
 
 @dataclass(eq=False)

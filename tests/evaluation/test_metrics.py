@@ -1,17 +1,15 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from locans.datasets.nextqa import read_nextqa
-from locans.evaluation.metrics import Outcome, accuracy, estimate, grounding
+from locans.evaluation.metrics import Outcome, accuracy, grounding, word_f1
 from locans.media.video import VideoFile
 from locans.spans import Span
 
 OUTCOMES = [
-    Outcome("TN", True, Span(0, 10), 50, (Span(5, 10),)),
-    Outcome("TP", True, Span(0, 10), 50, (Span(6, 30),)),
-    Outcome("CW", False, Span(20, 30), 50, (Span(20, 30),)),
-    Outcome("CW", True, Span(0, 50), 50, ()),
+    Outcome("TN", True, Span(0, 10), 50, (Span(5, 10),), "TN"),
+    Outcome("TP", True, Span(0, 10), 50, (Span(6, 30),), "TP"),
+    Outcome("CW", False, Span(20, 30), 50, (Span(20, 30),), "CW"),
+    Outcome("CW", True, Span(0, 50), 50, (), "CW"),
 ]
 
 
@@ -36,27 +34,23 @@ def test_grounding_worked_by_hand():
         "mIoU": 1.5 + 4 / 30,
         "IoU@0.3": 2,
         "IoU@0.5": 2,
+        "IoU@0.7": 1,
     }
     assert {name: e.value * 3 / 100 for name, e in table["predicted"].items()} == pytest.approx(thirds)
     assert table["whole video"]["mIoU"].value == pytest.approx(100 * (5 + 24 + 10) / 50 / 3)
     assert table["middle fifth"]["mIoP"].value == pytest.approx(200 / 3)
 
 
-def test_wilsons_interval():
-    interval = estimate([1] * 8 + [0] * 2)
-    assert (interval.low, interval.high) == pytest.approx((49.0, 94.3), abs=0.1)
+def test_word_f1_ignores_articles_endings_and_how_numbers_are_written():
+    assert word_f1("The two dogs.", ["a cat", "2 dog"]) == 1
+    assert word_f1("He is playing", ["play ball"]) == pytest.approx(2 / 5)
 
 
-@given(st.lists(st.sampled_from([0, 1]) | st.floats(0, 1), min_size=1))
-def test_an_interval_holds_its_mean_and_narrows_with_more_data(values):
-    few, many = estimate(values), estimate(values * 10)
-    assert 0 <= few.low <= few.value + 1e-9 and few.value - 1e-9 <= few.high <= 100
-    assert many.high - many.low <= few.high - few.low + 1e-9
-
-
-def test_the_floors_of_the_benchmark_sample(shared):
+def test_the_baselines_of_the_benchmark_sample(shared):
     records = [record for record in read_nextqa(shared / "nextqa") if record.boundaries]
     lengths = {path: VideoFile.open(path).duration for path in {record.video for record in records}}
-    table = grounding([Outcome("", True, Span(0, 1), lengths[r.video], r.boundaries) for r in records])
-    floors = table["whole video"]["mIoU"].value, table["middle fifth"]["mIoP"].value
-    assert floors == pytest.approx((33.4, 45.5), abs=0.7)
+    table = grounding(
+        [Outcome("", True, Span(0, 1), lengths[r.video], r.boundaries, r.video_id) for r in records]
+    )
+    baselines = table["whole video"]["mIoU"].value, table["middle fifth"]["mIoP"].value
+    assert baselines == pytest.approx((33.4, 45.5), abs=0.7)
