@@ -19,18 +19,17 @@ from locans.models.processes import start_accelerator
 from locans.training.locans.corpus import Corpus
 from locans.training.locans.data import LoadedCorpus
 from locans.training.locans.presets import PRESETS
-from locans.training.locans.run import train_and_measure
-from locans.training.locans.task import LocAnsTask
+from locans.training.locans.task import LocAnsTask, train_and_measure
 
 PAPER = {"scorer": "eq6", "answers": "vocabulary", "label_prior": 0.0, "locator_owns_cross": True}
-UNBROKEN = PAPER | {"epochs": 6}  # as many epochs of the answer loss as 12 alternating ones have
+ONE_PHASE = PAPER | {"epochs": 6}  # as many epochs of the answer loss as 12 alternating ones have
 ROWS = {
     "full": PAPER,
-    "no-ql": UNBROKEN | {"variant": "no-ql"},
-    "no-ql-loss": UNBROKEN | {"variant": "no-ql-loss"},
-    "soft-attention": UNBROKEN | {"variant": "soft-attention"},
+    "no-ql": ONE_PHASE | {"variant": "no-ql"},
+    "no-ql-loss": ONE_PHASE | {"variant": "no-ql-loss"},
+    "soft-attention": ONE_PHASE | {"variant": "soft-attention"},
     **{
-        f"bundled-{weight}": UNBROKEN | {"strategy": "bundled", "weight": weight}
+        f"bundled-{weight}": ONE_PHASE | {"strategy": "bundled", "weight": weight}
         for weight in (0.01, 0.1, 1.0)
     },
     "similarity": PAPER | {"scorer": "similarity"},

@@ -9,7 +9,7 @@ from typer.testing import CliRunner
 
 import appliances
 from locans.cli import app
-from locans.errors import InputError
+from locans.errors import InputError, LocansError
 from toy_qa import in_two_processes
 
 pytestmark = pytest.mark.model
@@ -77,6 +77,15 @@ def test_two_processes_train_and_evaluate_as_one_does(folder, trained, tmp_path)
 def test_a_run_is_not_continued_with_other_settings(folder, trained):
     with pytest.raises(InputError, match="differs in"):
         locans("train", "aqtc", folder, "--out", trained[0], *QUICK, "--step-network", "mlp")
+
+
+def test_a_backbone_that_cannot_be_downloaded_is_an_error(folder, tmp_path, monkeypatch):
+    def offline(*arguments, **options):
+        raise OSError
+
+    monkeypatch.setattr("huggingface_hub.snapshot_download", offline)
+    with pytest.raises(LocansError, match=r"vit_base.* could not be downloaded"):
+        locans("train", "aqtc", folder, "--out", tmp_path)
 
 
 def test_a_broken_folder_is_refused_before_torch_loads(folder, tmp_path):

@@ -25,8 +25,12 @@ def test_activitynet_captions(tmp_path):
     write(tmp_path, {"train.json": {}, "val_1.json": CAPTIONS, "val_ids.json": ["v_a"], "videos/a.mkv": "x"})
     video = tmp_path / "videos" / "a.mkv"
     assert read_dataset(tmp_path) == [
-        Record("v_a", "0", "A dog.", "", boundaries=(Span(0, 4.5),), video=video, locate_only=True),
-        Record("v_a", "1", "It runs.", "", boundaries=(Span(3, 8),), video=video, locate_only=True),
+        Record(
+            "v_a", "0", "A dog.", "", boundaries=(Span(0, 4.5),), video=video, locate_only=True, duration=9
+        ),
+        Record(
+            "v_a", "1", "It runs.", "", boundaries=(Span(3, 8),), video=video, locate_only=True, duration=9
+        ),
     ]
 
 

@@ -12,12 +12,13 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 from locans.ask.network.design import Design
-from locans.ask.network.model import LocAns
+from locans.ask.network.model import LocAns, boundary_labels
 from locans.cli.train_locans import parse_scales
 from locans.datasets.feature_files import FeatureFiles
 from locans.datasets.folders import Folder
 from locans.errors import InputError
 from locans.models.checkpoint import Checkpoint
+from locans.spans import Span
 from locans.training import loop
 from locans.training.locans.corpus import Corpus
 from locans.training.locans.data import LoadedCorpus
@@ -34,8 +35,6 @@ from toy_qa import (
     write_glove,
     write_toy,
 )
-
-pytestmark = pytest.mark.model
 
 
 @pytest.fixture(scope="module")
@@ -66,6 +65,7 @@ def weights(folder):
     return Checkpoint.find(folder, "locans").weights()
 
 
+@pytest.mark.model
 def test_training_learns_to_answer_on_unseen_videos(tmp_path):
     settings = ["--self-layers", 0, "--dropout", 0, "--cross-in-predictor", "--epochs", 9]
     printed = in_this_process(*write_toy(tmp_path / "data", 400), "--out", tmp_path, *settings, "--json")
@@ -91,6 +91,7 @@ def test_each_phase_leaves_the_others_weights_unchanged_bit_for_bit(task):
         assert changed <= trained and len(changed) > 0.8 * len(trained)
 
 
+@pytest.mark.model
 def test_equation_6_learns_to_locate_when_its_labels_are_right(task, monkeypatch):
     def places(inputs):
         """The fifth, as a proposal, that shows the thing which the question's last word names."""
@@ -110,6 +111,47 @@ def test_equation_6_learns_to_locate_when_its_labels_are_right(task, monkeypatch
         optimizer.step()
     unseen = task.validation.batch(range(25), "cpu").inputs
     assert (network.locator(network.encode(unseen), network.masks).argmax(1) == places(unseen)).sum() >= 20
+
+
+def test_human_labels_favour_the_best_proposal_and_pseudo_labels_fill_the_gaps(task):
+    labels = boundary_labels([(Span(0.4, 0.6),), (), (Span(2, 3),)], (1, 2, 3, 4, 5))
+    assert labels[0].argmax() == 12 and labels.sum(1).tolist() == pytest.approx([1, 0, 0])
+    network = task.build()[0].eval()
+    inputs, answers, _ = task.training.batch(range(3), "cpu")
+    pseudo, none, some = (
+        network(inputs, answers, human_labels=h)["locator_loss"] for h in (None, 0 * labels, labels)
+    )
+    assert none.item() == pytest.approx(pseudo.item()) != some.item()
+
+
+@pytest.mark.model
+def test_described_spans_teach_it_to_locate_in_unseen_videos(tmp_path):
+    (tmp_path / "features").mkdir()
+    splits = {"train": {}, "test": {}}
+    for number, (features, pairs) in enumerate(toy_videos(300)):
+        np.save(tmp_path / "features" / f"v_{number}.npy", features)
+        spans, sentences = [[10 * i, 10 * i + 10] for i in range(5)], [f"the {thing}" for thing, _ in pairs]
+        entry = {"duration": 50, "timestamps": spans, "sentences": sentences}
+        splits["train" if number % 10 else "test"][f"v_{number}"] = entry
+    for split, entries in splits.items():
+        (tmp_path / f"{split}.json").write_text(json.dumps(entries))
+    data = [tmp_path, "--features", tmp_path / "features", "--text", write_glove(tmp_path / "glove.txt")]
+    settings = [
+        *SMALL,
+        "--scorer",
+        "eq6",
+        "--scales",
+        "1,5",
+        "--self-layers",
+        0,
+        "--dropout",
+        0,
+        "--epochs",
+        8,
+    ]
+    printed = in_this_process("train", "locans", *data, *settings, "--out", tmp_path / "run", "--json")
+    test = json.loads(printed)["results"]["Test"]
+    assert test["before"]["IoU"] < 0.3 and test["after"]["IoU"] > 0.8 and "accuracy" not in test["after"]
 
 
 def test_bundled_training_minimises_equation_10(toy, tmp_path):
@@ -139,6 +181,7 @@ def test_nextqas_h5_features_train_each_variant_by_multiple_choice(tmp_path, var
     assert after["accuracy"] == after["accuracy, temporal: before and after"] == 1
 
 
+@pytest.mark.model
 def test_two_processes_train_as_one_does(toy, tmp_path):
     same = [
         *toy,
@@ -158,6 +201,7 @@ def test_two_processes_train_as_one_does(toy, tmp_path):
             torch.testing.assert_close(weights(tmp_path / "two")[name], weight, atol=2e-3, rtol=0, msg=name)
 
 
+@pytest.mark.model
 def test_a_killed_mixed_precision_run_ends_with_the_same_weights(toy, tmp_path):
     def start(name):
         options = ["--epochs", "4", "--mixed-precision", "bf16", "--out", str(tmp_path / name)]
@@ -180,6 +224,8 @@ def test_a_killed_mixed_precision_run_ends_with_the_same_weights(toy, tmp_path):
         (["--answers", "choice"], "has no options"),
         (["--weight", "0.1"], "add --strategy bundled"),
         (["--text", "glove.6B.txt"], "no file glove.6B.txt"),
+        (["--labels", "boundaries"], "No training question has a boundary"),
+        (["--answers", "none"], "use --labels boundaries"),
         (["--preset", "agqa"], "no train_balanced.txt"),
     ],
 )

@@ -68,7 +68,7 @@ def batch(
     if not table.answered:
         raise InputError("No question could be answered.")
     if out:
-        terminal.err.print(f"Answered {table.answered:,} of {len(table.rows):,}, in {out}", soft_wrap=True)
+        terminal.print_note(f"Answered {table.answered:,} of {len(table.rows):,}, in {out}")
 
 
 def _print_ranking(answers: "AnswerTable") -> None:
@@ -96,4 +96,4 @@ def _print_faults(answers: "AnswerTable") -> None:
     ]
     more = [f"And {len(faults) - MOST_LISTED:,} more, in the error column."] * (len(faults) > MOST_LISTED)
     for line in [*faults[:MOST_LISTED], *more, *answers.notes]:
-        terminal.err.print(printable(line), soft_wrap=True)
+        terminal.print_note(printable(line))

@@ -66,7 +66,7 @@ def evaluate(
     else:
         _print_tables(report)
     for note in [*_notes(report), f"Predictions are in {out}"]:
-        terminal.err.print(note, soft_wrap=True)
+        terminal.print_note(note)
 
 
 def metric_title(metric: str) -> str:

@@ -15,7 +15,7 @@ def print_evaluation(evaluation: AssistqEvaluation, as_json: bool) -> None:
     else:
         print_report(evaluation.metrics, f"AssistQ steps, scored by {evaluation.engine}")
     for note in [*evaluation.notes, f"The submission file is {evaluation.submission}"]:
-        terminal.err.print(note, soft_wrap=True)
+        terminal.print_note(note)
 
 
 def print_report(results: metrics.Report, title: str) -> None:

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -12,16 +12,13 @@ from locans.errors import InputError
 from locans.progress import silent
 from locans.settings import Settings
 
-if TYPE_CHECKING:
-    from locans.training.features import Report
-
 
 def features(
     videos: Annotated[Path, typer.Argument(help="A folder of videos. Subfolders count too.")],
     out: Annotated[Path, typer.Option(help="The folder for the features. Those it has are kept.")],
     backbone: Annotated[
         str, typer.Option(help="A SigLIP2 or timm model, such as timm/resnet50.a1_in1k.")
-    ] = Settings().locator,
+    ] = Settings.locator,
     frames: Annotated[int, typer.Option(min=1, max=1024, help="Frames from each video.")] = 16,
     workers: Annotated[int, typer.Option(min=1, max=256, help="Processes that decode.")] = 2,
     timeout: Annotated[
@@ -44,8 +41,8 @@ def features(
         shown = progress if accelerator.is_main_process else silent
         report = extract(paths, out, recipe, accelerator, workers, timeout, shown)
     accelerator.end_training()
-    if accelerator.is_main_process:
-        print_faults(report)
+    for fault in report.faults if accelerator.is_main_process else ():
+        terminal.print_note(fault)
     if not report.written + report.kept:
         raise InputError(f"No video in {videos} could be read.")
     if accelerator.is_main_process and as_json:
@@ -53,8 +50,3 @@ def features(
     elif accelerator.is_main_process:
         counts = f"{report.written} new, {report.kept} there already, {len(report.failures)} skipped"
         terminal.out.print(f"Features are in {out}: {counts}.", soft_wrap=True)
-
-
-def print_faults(report: "Report") -> None:
-    for line in (*report.notes, *(f"Skipped: {failure}" for failure in report.failures)):
-        terminal.err.print(line, soft_wrap=True)

@@ -22,6 +22,10 @@ def print_json(value: dict[str, Any]) -> None:
     print(json.dumps(value))
 
 
+def print_note(sentence: str) -> None:
+    err.print(sentence, soft_wrap=True)
+
+
 @contextmanager
 def progress_bar() -> Iterator[Progress]:
     """A bar on a terminal, and a line for each stage in a log."""

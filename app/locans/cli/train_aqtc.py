@@ -3,21 +3,12 @@
 import shlex
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from locans.cli import terminal
-from locans.cli.evaluate_assistq import print_report
 from locans.cli.options import AsJson
-from locans.datasets import assistq
-from locans.errors import InputError, LocansError
-from locans.evaluation.assistq.run import check_all
-from locans.models import hub
-from locans.progress import silent
-
-if TYPE_CHECKING:
-    from locans.training.aqtc.presets import AqtcConfig
 
 FEATURES, NETWORK, TRAINING = (
     f"{part} (the preset gives defaults)" for part in ("Features", "Network", "Training")
@@ -63,43 +54,29 @@ def aqtc(
     as_json: AsJson = False,
 ) -> None:
     """Train AQTC's context grounding network. Run the same command again to go on after a stop."""
-    data, out = data.expanduser(), out.expanduser()
-    samples = assistq.read_assistq(data, "train")
-    if unanswered := [sample.name for sample in samples if not sample.answered]:
-        raise InputError(f'train.json has a question of {unanswered[0]} without "correct" answers.')
-    test = (
-        [s for s in assistq.read_assistq(data, "test") if s.answered]
-        if "test" in assistq.splits(data)
-        else []
-    )
-    notes = check_all([*samples, *test])
-    splits = *assistq.hold_out(samples), test
+    from locans.cli.evaluate_assistq import print_report
+    from locans.training.aqtc.run import train_aqtc
 
-    from locans.guide.network.features import Extractor
-    from locans.models.device import Runtime
-    from locans.models.processes import start_accelerator
-    from locans.training.aqtc.presets import PRESETS
-    from locans.training.aqtc.task import AqtcSplits, GroundingTask, train_and_test
-
-    setup = PRESETS[preset].changed(
+    changes = dict(  # noqa: C408
         backbone=backbone, text=text, fps=fps, frame_size=frame_size, mask_size=mask_size,
         close_up_size=close_up_size, step_network=step_network, literal=literal, width=width, dropout=dropout,
         optimizer=optimizer, learning_rate=learning_rate, epochs=epochs, batch_size=batch_size, seed=seed,
         train_on_all=train_on_all,
     )  # fmt: skip
-    setup = _with_models_found(setup, backbone is None, notes)
-    accelerator = start_accelerator(mixed_precision)
-    for note in notes if accelerator.is_main_process else ():
-        terminal.err.print(note, soft_wrap=True)
-    with terminal.progress_bar() as bar:
-        progress = bar if accelerator.is_main_process else silent
-        progress("Loading the models", 0.0)
-        extractor = Extractor(setup.recipe, Runtime.choose(str(accelerator.device)))
-        loaded = AqtcSplits.load(extractor, splits, assistq.is_generated(data), accelerator, progress)
-        task = GroundingTask(loaded, setup, accelerator.device, shlex.join(["locans", *sys.argv[1:]]))
-        run, results = train_and_test(task, out, accelerator, mixed_precision, progress)
-    if not accelerator.is_main_process:
+    with terminal.progress_bar() as progress:
+        trained = train_aqtc(
+            data.expanduser(),
+            out := out.expanduser(),
+            preset,
+            changes,
+            mixed_precision=mixed_precision,
+            command=shlex.join(["locans", *sys.argv[1:]]),
+            progress=progress,
+            note=terminal.print_note,
+        )
+    if trained is None:
         return
+    run, results = trained
     if as_json:
         summary = {"checkpoint": str(out), "best_epoch": run.best.epoch, "validation": run.best.measures}
         terminal.print_json(summary | {"test": results})
@@ -110,22 +87,3 @@ def aqtc(
         f"Its checkpoint and the curves are in {out}.",
         soft_wrap=True,
     )
-
-
-def _with_models_found(setup: "AqtcConfig", may_replace: bool, notes: list[str]) -> "AqtcConfig":
-    """Folders become absolute, so that the checkpoint runs from anywhere. ResNet-50 stands in for the ViT."""
-    from locans.training.aqtc.presets import RESNET
-
-    names = {
-        "backbone": Path(setup.recipe.backbone).expanduser(),
-        "text": Path(setup.recipe.text).expanduser(),
-    }
-    setup = setup.changed(**{name: str(path.resolve()) for name, path in names.items() if path.is_dir()})
-    try:
-        hub.fetch(setup.recipe.backbone)
-    except LocansError:
-        if not may_replace or setup.recipe.backbone == RESNET:
-            raise
-        notes.append(f"{setup.recipe.backbone} could not be downloaded, so the backbone is {RESNET}.")
-        return setup.changed(backbone=RESNET)
-    return setup

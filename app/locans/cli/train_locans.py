@@ -10,37 +10,30 @@ import typer
 
 from locans.ask.network.design import Answers, Scorer, Variant
 from locans.cli import terminal
-from locans.cli.features import print_faults
 from locans.cli.options import AsJson
 from locans.errors import InputError
-from locans.progress import Progress, silent
 from locans.spans import Scales
 
 if TYPE_CHECKING:
-    from accelerate import Accelerator
-
     from locans.training.locans.card import Scores
-    from locans.training.locans.corpus import Corpus
-    from locans.training.locans.presets import LocansConfig
 
 
 def _option(panel: str, text: str, *names: str) -> Any:
     return typer.Option(*names, help=text, rich_help_panel=panel, show_default=False)
 
 
+PRESETS = "nextqa, activitynet-qa, agqa, msrvtt, activitynet-captions, charades-sta or qvhighlights"
 DATA, NETWORK, TRAINING = (
-    "LoadedCorpus",
+    "Data",
     "Network (the preset gives defaults)",
     "Training (the preset gives defaults)",
 )
 
 
 def locans(
-    data: Annotated[Path, typer.Argument(help="A folder of NExT-QA, ActivityNet-QA, AGQA v2 or MSR-VTT.")],
+    data: Annotated[Path, typer.Argument(help="A data set's folder, in the layout of one of the presets.")],
     out: Annotated[Path, typer.Option(help="The run's folder, which is also the checkpoint.")],
-    preset: Annotated[
-        str | None, _option(DATA, "nextqa, activitynet-qa, agqa or msrvtt. Default: as the folder looks.")
-    ] = None,
+    preset: Annotated[str | None, _option(DATA, f"{PRESETS}. Default: as the folder looks.")] = None,
     features: Annotated[
         Path | None,
         _option(
@@ -66,6 +59,10 @@ def locans(
     self_layers: Annotated[int | None, _option(NETWORK, "Self-attention layers.")] = None,
     cross_layers: Annotated[int | None, _option(NETWORK, "Cross-attention layers.")] = None,
     dropout: Annotated[float | None, _option(NETWORK, "The dropout rate.")] = None,
+    labels: Annotated[
+        Literal["pseudo", "boundaries"] | None,
+        _option(TRAINING, "What the locator learns from: the paper's pseudo labels, or human boundaries."),
+    ] = None,
     strategy: Annotated[
         Literal["alternating", "bundled"] | None, _option(TRAINING, "Algorithm 1, or Eq. 10.")
     ] = None,
@@ -86,50 +83,31 @@ def locans(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Train LocAns from answers alone. Run the same command again to go on after a stop."""
-    from locans.datasets.feature_files import FeatureFiles
-    from locans.datasets.folders import Folder
-    from locans.training.locans.corpus import Corpus
-    from locans.training.locans.presets import choose_preset
+    """Train LocAns from answers, boundaries or both. Run the same command again to go on after a stop."""
+    from locans.training.locans.run import train_locans
 
-    folder, out = Folder(data), out.expanduser()
-    chosen = choose_preset(folder, preset, train_split)
-    setup = chosen.setup.changed(
+    changes = dict(  # noqa: C408
         text=text, questions=questions, join=join, vocabulary=vocabulary, variant=variant, scorer=scorer,
         answers=answers, scales=None if scales is None else parse_scales(scales), clips=clips, width=width,
         heads=heads, self_layers=self_layers, cross_layers=cross_layers, dropout=dropout, strategy=strategy,
         weight=weight, locator_owns_cross=locator_owns_cross, epochs=epochs, batch_size=batch_size,
-        learning_rate=learning_rate, seed=seed, label_prior=label_prior,
+        learning_rate=learning_rate, seed=seed, label_prior=label_prior, labels=labels,
     )  # fmt: skip
-    if weight is not None and setup.strategy != "bundled":
-        raise InputError("--weight is for bundled training: add --strategy bundled.")
-    if strategy and setup.design.variant != "full":
-        raise InputError(f"The variant {setup.design.variant} has only one loss, so it takes no --strategy.")
-    if setup.text.endswith(".txt") and not Path(setup.text).expanduser().is_file():
-        raise InputError(
-            f"There is no file {setup.text}: give --text a GloVe file, or a BERT or SigLIP2 model."
+    with terminal.progress_bar() as progress:
+        trained = train_locans(
+            data,
+            out := out.expanduser(),
+            preset,
+            changes,
+            features=features,
+            splits=(train_split, val_split, test_split),
+            mixed_precision=mixed_precision,
+            command=shlex.join(["locans", *sys.argv[1:]]),
+            progress=progress,
+            note=terminal.print_note,
         )
-    corpus = Corpus.read(folder, chosen, setup, (train_split, val_split, test_split))
-    files = FeatureFiles(features) if features else None
-    if files is None and not any(record.video for record in corpus.training):
-        raise InputError(f"{data} has none of the training videos: add them, or give --features.")
-
-    from locans.models.processes import start_accelerator
-    from locans.training.locans.data import LoadedCorpus
-    from locans.training.locans.run import train_and_measure
-    from locans.training.locans.task import LocAnsTask
-
-    accelerator = start_accelerator(mixed_precision)
-    with terminal.progress_bar() as bar:
-        progress = bar if accelerator.is_main_process else silent
-        files = files or FeatureFiles(_watch(corpus, setup, out / "features", accelerator, progress))
-        loaded = LoadedCorpus.load(corpus, files, setup, accelerator, progress)
-        for note in loaded.corpus.notes if accelerator.is_main_process else ():
-            terminal.err.print(note, soft_wrap=True)
-        task = LocAnsTask(loaded, chosen, setup, accelerator, shlex.join(["locans", *sys.argv[1:]]))
-        run, scores = train_and_measure(task, out, mixed_precision, progress)
-    accelerator.end_training()
-    if accelerator.is_main_process:
+    if trained:
+        run, scores = trained
         _print(out, run.best.epoch, scores, as_json)
 
 
@@ -139,23 +117,6 @@ def parse_scales(text: str) -> Scales:
     if not parts or not all(parts):
         raise InputError(f"Cannot read the scales {text!r}: write them like 1,2,3 or 1,1/2,1/3.")
     return tuple(sorted(int(part[1]) for part in parts if part))
-
-
-def _watch(
-    corpus: "Corpus", setup: "LocansConfig", out: Path, accelerator: "Accelerator", progress: Progress
-) -> Path:
-    """Features of the corpus's own videos, with a frame for each clip of the network."""
-    from locans.datasets.feature_files import VideoFeatureRecipe
-    from locans.training.features import extract
-    from locans.training.locans.presets import SIGLIP
-
-    backbone = setup.text if setup.design.needs_siglip else SIGLIP
-    recipe = VideoFeatureRecipe(backbone, -(-setup.design.clips // setup.join))
-    videos = sorted({record.video for record in corpus.records if record.video})
-    report = extract(videos, out, recipe, accelerator, progress=progress)
-    if accelerator.is_main_process:
-        print_faults(report)
-    return out
 
 
 def _print(out: Path, epoch: int, scores: "Scores", as_json: bool) -> None:

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from locans.datasets.folders import Folder, fields, spans_of
 from locans.datasets.records import Record
@@ -36,7 +37,7 @@ def read_activitynet_captions(folder: Folder, file: Path) -> list[Record]:
             raise InputError(f"{place} has {len(sentences)} sentences and {len(spans)} timestamps.")
         video = videos.get(name) or videos.get(name.removeprefix("v_"))
         records += [
-            _described(name, str(number), sentence, (span,), video)
+            _described(name, str(number), sentence, (span,), video, entry)
             for number, (sentence, span) in enumerate(zip(sentences, spans, strict=True))
         ]
     return records
@@ -50,7 +51,7 @@ def read_charades_sta(folder: Folder, file: Path) -> list[Record]:
             raise InputError(f"{place} must look like VIDEO START END##sentence.")
         name, start, end, sentence = match.groups()
         spans = spans_of([(start, end)], place)
-        records.append(_described(name, str(seen[name]), sentence, spans, videos.get(name)))
+        records.append(_described(name, str(seen[name]), sentence, spans, videos.get(name), {}))
         seen[name] += 1
     return records
 
@@ -65,14 +66,20 @@ def read_qvhighlights(folder: Folder, file: Path) -> list[Record]:
             raise InputError(f"{place} is not valid JSON: {error.msg}.") from None
         name, number, query = fields(entry, ("vid", "qid", "query"), place)
         spans = spans_of(entry.get("relevant_windows", []), place)
-        record = _described(name, number, query, spans, videos.get(name))
+        record = _described(name, number, query, spans, videos.get(name), entry)
         if records.setdefault(record.id, record) != record:
             raise InputError(f"{place} gives a second, different query {number}.")
     return list(records.values())
 
 
-def _described(name: str, number: str, text: str, spans: tuple[Span, ...], video: Path | None) -> Record:
-    return Record(name, number, tidy(text), "", boundaries=spans, video=video, locate_only=True)
+def _described(
+    name: str, number: str, text: str, spans: tuple[Span, ...], video: Path | None, entry: dict[str, Any]
+) -> Record:
+    length = entry.get("duration")
+    duration = float(length) if isinstance(length, int | float) and length > 0 else None
+    return Record(
+        name, number, tidy(text), "", boundaries=spans, video=video, locate_only=True, duration=duration
+    )
 
 
 def _lines(file: Path) -> Iterator[tuple[str, str]]:

@@ -113,7 +113,7 @@ def _read_boundaries(path: Path) -> list[tuple[str, tuple[Span, ...]]]:
 
 def _read_second_answers(paths: list[Path]) -> dict[str, tuple[str, ...]]:
     """NExT-OE gives a second right answer for the questions of its test split."""
-    found = {}
+    found: dict[str, str] = {}
     for path in paths:
         table = read_json(path)
         if not isinstance(table, dict) or not all(isinstance(entry, dict) for entry in table.values()):

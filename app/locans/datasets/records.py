@@ -18,6 +18,7 @@ class Record:
     video: Path | None = None  # None when the folder has no such file
     other_answers: tuple[str, ...] = ()  # also right, for an open question
     locate_only: bool = False  # `question` describes a span, and the task is only to find it
+    duration: float | None = None  # of the video, where the annotations give it
 
     @property
     def id(self) -> str:

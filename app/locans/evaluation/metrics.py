@@ -99,9 +99,8 @@ def grounding(outcomes: Sequence[Outcome]) -> dict[str, dict[str, Estimate]]:
     table = {}
     for name, spans in guesses.items():
         rows = [grounding_scores(outcome, guess) for outcome, guess in zip(labelled, spans, strict=True)]
-        table[name] = {
-            metric: _mean_of(metric, rows, labelled) for metric in dict.fromkeys(max(rows, key=len))
-        }
+        fullest = max(rows, key=len)  # a question without a right answer has no Acc@GQA
+        table[name] = {metric: _mean_of(metric, rows, labelled) for metric in fullest}
     return table
 
 

@@ -91,7 +91,7 @@ def append(folder: Path, prediction: Prediction, process: int = 0) -> None:
 def read(folder: Path, records: Sequence[Record]) -> dict[str, Prediction]:
     """The saved predictions for these records, by id. One whose question or video has changed is left out."""
     describe(folder)
-    by_id, found = {record.id: record for record in records}, {}
+    by_id, found = {record.id: record for record in records}, dict[str, Prediction]()
     is_same_video = _VideoCheck()
     for path in sorted(run_folder(folder).glob(PREDICTIONS)):
         for line in path.read_bytes().splitlines():

@@ -23,12 +23,16 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Report:
+class Extraction:
     written: int
     kept: int  # from an earlier run
     failures: list[str]  # a sentence for each video that has no features
     notes: list[str]
     readers: dict[str, int]  # how many videos each one read
+
+    @property
+    def faults(self) -> list[str]:
+        return [*self.notes, *(f"Skipped: {failure}" for failure in self.failures)]
 
 
 def list_videos(folder: Folder) -> list[Path]:
@@ -58,7 +62,7 @@ def extract(
     workers: int = 2,
     timeout: float = 300,
     progress: Progress = silent,
-) -> Report:
+) -> Extraction:
     """Write the features that `out` lacks. The processes take the videos in turn.
 
     `timeout` is in seconds, for one reader on one video.
@@ -87,7 +91,7 @@ def extract(
                 notes += [f"{path.name}: {note}" for note in sample.notes]
     readers, failures, notes = (sorted(gather_object(part)) for part in (readers, failures, notes))
     kept = len(videos) - len(readers) - len(failures)
-    return Report(len(readers), kept, failures, notes, dict(Counter(readers)))
+    return Extraction(len(readers), kept, failures, notes, dict(Counter(readers)))
 
 
 def _file(video: Path, out: Path) -> Path:

@@ -12,8 +12,11 @@ Variant = Literal["full", "no-ql", "no-ql-loss", "soft-attention"]
 Scorer = Literal["eq6", "similarity"]
 """The paper's Eq. 6, or a score from each proposal's own features that starts as SigLIP2's similarity."""
 
-Answers = Literal["choice", "vocabulary", "embedded"]
-"""A score for each "question + option", for each entry of a vocabulary, or for any answer's embedding."""
+Answers = Literal["choice", "vocabulary", "embedded", "none"]
+"""A score for each "question + option", for each entry of a vocabulary, or for any answer's embedding.
+
+With "none" the network only locates, as when it is trained on described spans.
+"""
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Design:
         for name, kind in (("variant", Variant), ("scorer", Scorer), ("answers", Answers)):
             if getattr(self, name) not in get_args(kind):
                 raise InputError(f"The {name} must be one of {', '.join(get_args(kind))}.")
+        if self.answers == "none" and self.variant != "full":
+            raise InputError(f"The variant {self.variant} learns from answers alone, so it needs some.")
         if min(self.width, self.heads, self.clips) < 1 or min(self.self_layers, self.cross_layers) < 0:
             raise InputError("Width, heads and clips must be at least 1, and layer counts at least 0.")
         if self.width % self.heads:

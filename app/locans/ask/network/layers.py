@@ -12,7 +12,7 @@ from locans.ask.network.inputs import Inputs
 FEED_FORWARD = 2  # times d_model
 POSITION_SPREAD = 0.5  # against features of spread 1: position reaches Eq. 6 in no other way
 LEAST_SPREAD = 0.1  # of the mean spread, so that a nearly constant channel is not blown up
-DIAL_GAIN = 10.0  # on lone scalars, which Adam would otherwise move too slowly to matter
+SCALAR_GAIN = 10.0  # on lone scalars, which Adam would otherwise move too slowly to matter
 SIMILARITY_SCALE = 100.0  # about SigLIP2's own, from cosines to logits
 
 

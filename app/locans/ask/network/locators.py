@@ -4,7 +4,14 @@ import torch
 from torch import Tensor, nn
 
 from locans.ask.network.design import Design
-from locans.ask.network.layers import DIAL_GAIN, BilinearFusion, Encoded, max_within, mean_within, similarity
+from locans.ask.network.layers import (
+    SCALAR_GAIN,
+    BilinearFusion,
+    Encoded,
+    max_within,
+    mean_within,
+    similarity,
+)
 
 FUSION_GAIN = 0.3  # keeps the part that can learn clips by heart from outrunning the rest
 
@@ -36,11 +43,11 @@ class SimilarityLocator(nn.Module):
         self.fusion = BilinearFusion(design, 1)
         for parameter in self.fusion.scores.parameters():
             nn.init.zeros_(parameter)
-        self.dials = nn.Parameter(torch.zeros(4))
+        self.dials = nn.Parameter(torch.zeros(4))  # the four scalars that `forward` names
         self.register_buffer("typical", torch.zeros(features))
 
     def forward(self, encoded: Encoded, masks: Tensor) -> Tensor:
-        sharpness, peak, discount, length = DIAL_GAIN * self.dials
+        sharpness, peak, discount, length = SCALAR_GAIN * self.dials
         frames = similarity(encoded.inputs.video, encoded.inputs.text[:, 0, :1] - discount * self.typical)
         with torch.autocast(frames.device.type, enabled=False):
             matches = mean_within(frames, masks) + peak * max_within(frames, masks)

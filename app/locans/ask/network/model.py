@@ -1,5 +1,7 @@
 """LocAns as in the paper's Figure 2: represent the features, locate the question, answer from the slice."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
@@ -17,7 +19,9 @@ from locans.ask.network.layers import (
 )
 from locans.ask.network.locators import SimilarityLocator, SoftLocator, make_locator
 from locans.ask.network.predictors import Segments, make_predictor
-from locans.spans import proposals
+from locans.spans import Scales, Span, iou, proposals
+
+LABEL_SHARPNESS = 8  # the power of a proposal's IoU with the human boundary
 
 
 class LocAns(nn.Module):
@@ -85,14 +89,43 @@ class LocAns(nn.Module):
         return evidence[..., 0].argmax(-1)
 
     def forward(
-        self, inputs: Inputs, answers: Tensor, answer_loss: bool = True, locator_loss: bool = True
+        self,
+        inputs: Inputs,
+        answers: Tensor,
+        answer_loss: bool = True,
+        locator_loss: bool = True,
+        human_labels: Tensor | None = None,
     ) -> dict[str, Tensor]:
-        """The losses asked for, given the index of each right answer. No boundary is involved."""
+        """The losses asked for, given the index of each right answer.
+
+        `human_labels` is (batch, N), from `boundary_labels`. Without it, no boundary is involved.
+        """
         encoded = self.encode(inputs)
         located = self.locator(encoded, self.masks)
         losses = {}
         if answer_loss:
             losses["answer_loss"] = F.cross_entropy(self.answer(encoded, located), answers)  # Eq. 8
         if locator_loss:
-            losses["locator_loss"] = F.cross_entropy(located, self.pseudo_labels(encoded, answers))  # Eq. 9
+            losses["locator_loss"] = F.cross_entropy(
+                located, self._labels(encoded, answers, human_labels)
+            )  # Eq. 9
         return losses
+
+    def _labels(self, encoded: Encoded, answers: Tensor, human: Tensor | None) -> Tensor:
+        """An example without a human label has its pseudo label, if there are answers to make one from."""
+        if human is not None and self.design.answers == "none":
+            return human
+        pseudo = self.pseudo_labels(encoded, answers)
+        if human is None:
+            return pseudo
+        return human.where(human.any(-1, keepdim=True), F.one_hot(pseudo, len(self.spans)).to(human))
+
+
+def boundary_labels(boundaries: Sequence[Sequence[Span]], scales: Scales) -> Tensor:
+    """(batch, N) targets that favour the proposals of highest IoU. Boundaries are fractions of the video.
+
+    A row sums to 1, or to 0 for an example with no boundary inside its video.
+    """
+    spans = [proposal.span for proposal in proposals(WHOLE, scales)]
+    overlaps = torch.tensor([[iou(span, own) for span in spans] for own in boundaries])
+    return F.normalize(F.normalize(overlaps, torch.inf) ** LABEL_SHARPNESS, 1)

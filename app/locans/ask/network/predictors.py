@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from locans.ask.network.design import Design
-from locans.ask.network.layers import DIAL_GAIN, BilinearFusion, Encoded, Standardize, similarity
+from locans.ask.network.layers import SCALAR_GAIN, BilinearFusion, Encoded, Standardize, similarity
 
 
 class Segments(NamedTuple):
@@ -61,10 +61,12 @@ class EmbeddedPredictor(nn.Module):
         answers = self.vocabulary if options is None else options
         fused = self.fusion(encoded.question[:, :1], segments.states[:, 0])
         learnt = fused @ self.project(self.standardize(answers)).T
-        return learnt + (DIAL_GAIN * self.sharpness).exp() * similarity(segments.frames, answers)
+        return learnt + (SCALAR_GAIN * self.sharpness).exp() * similarity(segments.frames, answers)
 
 
 def make_predictor(design: Design, answers: int, features: int) -> nn.Module:
+    if design.answers == "none":
+        return nn.Identity()
     if design.answers == "choice":
         return ChoicePredictor(design)
     if design.answers == "vocabulary":

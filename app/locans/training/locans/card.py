@@ -22,9 +22,11 @@ def trained_on(data: LoadedCorpus, preset: Preset, setup: LocansConfig) -> str:
     records = data.corpus.training
     videos = len({record.video_id for record in records})
     joined = f"clips, joined {setup.join} at a time" if setup.join > 1 else "videos"
-    return (
-        f"Trained from the answers alone to {len(records):,} questions on {videos:,} {preset.title} {joined}."
-    )
+    source = f"{videos:,} {preset.title} {joined}"
+    if setup.design.answers == "none":
+        return f"Trained only to locate, on {len(records):,} described spans of {source}."
+    labels = "answers and boundaries of" if setup.labels == "boundaries" else "answers alone to"
+    return f"Trained from the {labels} {len(records):,} questions on {source}."
 
 
 def score_rows(scores: Scores) -> list[tuple[str, str, str]]:
@@ -52,19 +54,20 @@ def make_card(
     text = Path(setup.text).name if Path(setup.text).is_absolute() else setup.text
     about = [
         trained_on(data, preset, setup),
-        "No time span was trained on.",
+        *["No time span was trained on."] * (setup.labels == "pseudo"),
         f"Validation has {len(corpus.validation):,} questions, and the test {len(corpus.test):,}.",
         *corpus.notes,
         f"Video features are {video}. Text features are `{text}`.",
         preset.remark,
     ]
+    score = "mIoU" if setup.design.answers == "none" else "accuracy"
     results = [
-        f"The weights are those of epoch {epoch} of {epochs}, which had the best validation accuracy.",
+        f"The weights are those of epoch {epoch} of {epochs}, which had the best validation {score}.",
         "",
         "| Per cent | Before training | After |",
         "|---|---:|---:|",
         *(f"| {' | '.join(row)} |" for row in score_rows(scores)),
     ]
     if setup.design.needs_siglip:
-        results += ["", "Before training, the network already has SigLIP2's image-text similarity to go by."]
+        results += ["", "The untrained network already locates, by SigLIP2's image-text similarity."]
     return Card("LocAns network", "\n".join(about).strip(), preset.licence, command, "\n".join(results))

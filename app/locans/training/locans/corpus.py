@@ -36,7 +36,9 @@ class Corpus:
         """`splits` names those for training, validation and the test. Only the first must exist."""
 
         def read(split: str) -> list[Record]:
-            records = preset.read(folder.path, split) if folder.has(preset.marker.format(split=split)) else []
+            records = (
+                preset.read(folder.path, split) if folder.has(preset.split_file.format(split=split)) else []
+            )
             return at_most(records, setup.questions) if setup.questions else records
 
         training, notes = read(splits[0]), []
@@ -51,7 +53,9 @@ class Corpus:
             notes.append(f"With no validation split, {len(held)} of the training videos are held out for it.")
 
         vocabulary = []
-        if setup.design.answers != "choice":
+        if setup.design.answers != "none" and not all(record.answer for record in training):
+            raise InputError(f"{preset.title} has no answers to learn: use --answers none.")
+        if setup.design.answers in ("vocabulary", "embedded"):
             vocabulary = commonest_answers(training, setup.vocabulary)
             known, total = set(vocabulary), len(training)
             training = [record for record in training if answer_key(record.answer) in known]
@@ -59,8 +63,13 @@ class Corpus:
                 f"The {len(known):,} commonest answers leave out {total - len(training):,} of {total:,} "
                 "training questions. In validation and the test, any other answer counts as wrong."
             )
-        elif not all(record.options for record in training + validation + test):
+        elif setup.design.answers == "choice" and not all(
+            record.options for record in training + validation + test
+        ):
             raise InputError(f"{preset.title} has no options to choose from: use --answers vocabulary.")
+
+        if setup.labels == "boundaries" and setup.join == 1:
+            notes.append(_about_boundaries(training, validation, setup))
 
         captioned = preset.read is read_msrvtt and setup.join > 1 and setup.design.answers != "choice"
         captions = read_captions(folder.path, splits[2]) * CAPTION_DRAWS if captioned and test else []
@@ -69,3 +78,14 @@ class Corpus:
     @property
     def records(self) -> list[Record]:
         return self.training + self.validation + self.test + self.captions
+
+
+def _about_boundaries(training: list[Record], validation: list[Record], setup: LocansConfig) -> str:
+    marked = sum(bool(record.boundaries) for record in training)
+    if not marked:
+        raise InputError("No training question has a boundary, so the locator cannot learn from boundaries.")
+    if setup.design.answers == "none" and not any(record.boundaries for record in validation):
+        raise InputError("No validation question has a boundary, so the best epoch cannot be chosen.")
+    others = "have pseudo labels" if setup.design.answers != "none" else "teach nothing"
+    rest = f" The others {others}." if marked < len(training) else ""
+    return f"{marked:,} of the {len(training):,} training questions have a human boundary.{rest}"

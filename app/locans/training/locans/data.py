@@ -11,6 +11,7 @@ from locans.ask.network.inputs import to_clips
 from locans.datasets.feature_files import FeatureFiles, Features, VideoFeatureRecipe
 from locans.datasets.records import Record
 from locans.errors import InputError
+from locans.media.video import VideoFile
 from locans.models import hub
 from locans.models.tokens.encoders import TextEncoder, plain, text_kind
 from locans.progress import Progress, silent
@@ -62,7 +63,7 @@ def _check_one_space(setup: LocansConfig, recipe: VideoFeatureRecipe | None) -> 
     ):
         raise InputError(
             "The similarity scorer and embedded answers need one SigLIP2 model for both `locans features` "
-            "and --text: with other features, use --scorer eq6, and --answers choice or vocabulary."
+            "and --text: with other features, use --scorer eq6, and not --answers embedded."
         )
 
 
@@ -72,15 +73,28 @@ def _read_videos(
     """By video id. Features may be filed under that, or under the name of the video's file."""
     names = {r.video_id: r.video.stem for r in records if r.video and r.video.stem in files}
     names |= {r.video_id: r.video_id for r in records if r.video_id in files}
+    stated = {record.video_id: record.duration for record in records}
+    taught = {r.video_id: r for r in records if r.boundaries and setup.labels == "boundaries"}
     videos = {}
     for done, (video_id, name) in enumerate(names.items()):
         progress("Reading video features", done / len(names))
         rows, duration = files[name]
+        if not (duration := duration or stated.get(video_id)) and video_id in taught:
+            duration = _video_duration(taught[video_id])
         videos[video_id] = Features(rows if setup.join > 1 else to_clips(rows, setup.design.clips), duration)
     widths = {features.rows.shape[1]: name for name, features in videos.items()}
     if len(widths) > 1:
         raise InputError(f"The features of {' and '.join(list(widths.values())[:2])} differ in width.")
     return videos
+
+
+def _video_duration(record: Record) -> float:
+    """Features that were made elsewhere do not say how long their video is."""
+    if record.video is None:
+        raise InputError(
+            f"To place its boundaries, the length of {record.video_id} is needed: add the video."
+        )
+    return VideoFile.open(record.video).duration
 
 
 def _with_features(corpus: Corpus, videos: dict[str, Features], path: Path) -> Corpus:

@@ -23,7 +23,7 @@ UNKNOWN = -1  # an answer that the vocabulary lacks, which no prediction can equ
 class Batch(NamedTuple):
     inputs: Inputs
     answers: torch.Tensor  # (batch,) indices
-    boundaries: list[tuple[Span, ...]]  # in fractions of each video; only for measuring
+    boundaries: list[tuple[Span, ...]]  # in fractions of each video
 
 
 def texts_of(record: Record, design: Design) -> list[str]:

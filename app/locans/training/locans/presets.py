@@ -12,14 +12,16 @@ from locans.datasets.agqa import read_agqa
 from locans.datasets.folders import Folder
 from locans.datasets.msrvtt import read_msrvtt
 from locans.datasets.nextqa import read_nextqa
+from locans.datasets.reading import read_dataset
 from locans.datasets.records import Record
 from locans.errors import InputError
-from locans.settings import BERT, Settings
-
-SIGLIP = Settings().locator
+from locans.settings import BERT, SIGLIP
 
 Strategy = Literal["alternating", "bundled"]
 """Algorithm 1, or Eq. 10."""
+
+Labels = Literal["pseudo", "boundaries"]
+"""What the locator learns from: the paper's pseudo labels, or the data set's boundaries where it has any."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,7 @@ class LocansConfig:
     seed: int = 0
     join: int = 1  # clips in each video
     questions: int = 0  # on each video at most; 0 keeps all
+    labels: Labels = "pseudo"
 
     def __post_init__(self) -> None:
         if not (0 < self.learning_rate < math.inf and 0 < self.weight < math.inf):
@@ -45,6 +48,10 @@ class LocansConfig:
             raise InputError("The vocabulary, epochs, batch size and clips to join must be at least 1.")
         if min(self.seed, self.questions) < 0:
             raise InputError("The seed and the number of questions must be at least 0.")
+        if self.labels == "pseudo" and self.design.answers == "none":
+            raise InputError("Pseudo labels come from answers. Without answers, use --labels boundaries.")
+        if self.labels == "boundaries" and self.design.variant != "full":
+            raise InputError(f"The variant {self.design.variant} has no locator loss to give boundaries to.")
 
     def changed(self, **settings: Any) -> "LocansConfig":
         """With these settings, its own or the design's. None leaves one as it is."""
@@ -58,11 +65,23 @@ class Preset:
     """A data set's layout, and the settings for it."""
 
     title: str
-    marker: str  # the file that shows that a split is there
+    split_file: str  # the file that shows that a split is there
     read: Callable[[Path, str], list[Record]]
     licence: str
     setup: LocansConfig
     remark: str = ""  # for the card
+
+
+def _described_spans(title: str, split_file: str) -> Preset:
+    """For a data set without answers, on which the network learns only to locate."""
+    design = Design(width=64, heads=4, clips=32, scales=(1, 2, 3, 5, 10), scorer="similarity", answers="none")
+    return Preset(
+        title,
+        split_file,
+        lambda folder, split: read_dataset(folder, split_file.format(split=split)),
+        f"The terms of {title} and of its videos apply.",
+        LocansConfig(design, SIGLIP, 2e-3, epochs=12, batch_size=32, labels="boundaries"),
+    )
 
 
 PRESETS = {
@@ -105,6 +124,9 @@ PRESETS = {
         "The splits share no clip. This is not the paper's data, which was not available, so the paper's "
         "tables have not been reproduced.",
     ),
+    "activitynet-captions": _described_spans("ActivityNet Captions", "{split}.json"),
+    "charades-sta": _described_spans("Charades-STA", "charades_sta_{split}.txt"),
+    "qvhighlights": _described_spans("QVHighlights", "highlight_{split}_release.jsonl"),
 }
 
 
@@ -113,10 +135,11 @@ def choose_preset(folder: Folder, name: str | None, split: str = "train") -> Pre
     if name is not None and name.lower() not in PRESETS:
         raise InputError(f"There is no preset {name}: choose {', '.join(PRESETS)}.")
     presets = [PRESETS[name.lower()]] if name else list(PRESETS.values())
-    markers = [preset.marker.format(split=split) for preset in presets]
-    found = [preset for preset, marker in zip(presets, markers, strict=True) if folder.has(marker)]
+    files = [preset.split_file.format(split=split) for preset in presets]
+    found = [preset for preset, file in zip(presets, files, strict=True) if folder.has(file)]
+    found = [preset for preset in found if preset.setup.design.answers != "none"] or found  # questions first
     if not found:
-        raise InputError(f"{folder.path} has no {' or '.join(markers)}.")
+        raise InputError(f"{folder.path} has no {' or '.join(files)}.")
     if len(found) > 1:
         raise InputError(f"{folder.path} holds more than one data set: choose one with --preset.")
     return found[0]

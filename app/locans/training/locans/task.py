@@ -1,4 +1,4 @@
-"""Training LocAns from answers alone (section III-D), as a task for the shared loop."""
+"""Training LocAns from answers (section III-D) or from boundaries, as a task for the shared loop."""
 
 import hashlib
 from collections import defaultdict
@@ -14,17 +14,19 @@ from accelerate import Accelerator
 from torch import Tensor, nn
 
 from locans.ask.network.locators import SimilarityLocator
-from locans.ask.network.model import LocAns
+from locans.ask.network.model import LocAns, boundary_labels
 from locans.ask.network.predictors import EmbeddedPredictor
 from locans.evaluation.metrics import types_of
-from locans.models.checkpoint import Card
+from locans.media.files import write_atomically
+from locans.models.checkpoint import CARD, Card
 from locans.models.tokens.encoders import plain, text_kind
+from locans.progress import Progress, silent
 from locans.spans import iop, iou
 from locans.training.locans.card import Scores, make_card, trained_on
 from locans.training.locans.data import LoadedCorpus
 from locans.training.locans.examples import UNKNOWN, Examples
 from locans.training.locans.presets import LocansConfig, Preset
-from locans.training.loop import mean_measures
+from locans.training.loop import Run, Schedule, mean_measures, train
 from locans.training.state import Epoch
 
 ANSWERS, LOCATOR, BOTH = "answer predictor", "locator", "bundled"  # phases
@@ -33,7 +35,7 @@ SAMPLE = 512  # training examples that the features' mean and spread are taken f
 
 
 class LocAnsTask:
-    kind, score = "locans", "accuracy"
+    kind = "locans"
 
     def __init__(
         self,
@@ -45,6 +47,8 @@ class LocAnsTask:
     ) -> None:
         self.data, self.preset, self.setup, self.command = data, preset, setup, command
         self.accelerator, self.device = accelerator, accelerator.device
+        self.locates_only = setup.design.answers == "none"
+        self.score = "IoU" if self.locates_only else "accuracy"
         self.training = data.examples(data.corpus.training, setup)
         self.validation = data.examples(data.corpus.validation, setup)
         self.training_size, self.validation_size = len(self.training), len(self.validation)
@@ -66,8 +70,11 @@ class LocAnsTask:
         return network, torch.optim.Adam(network.parameters(), fused=True)
 
     def phase(self, epoch: int) -> str:
-        """Algorithm 1's odd and even epochs. Table IV's variants have only the answer loss."""
-        if self.setup.design.variant != "full":
+        """Algorithm 1's odd and even epochs. Table IV's variants have only the answer loss.
+
+        A network without answers has only the locator's, which then trains all of it.
+        """
+        if self.setup.design.variant != "full" or self.locates_only:
             return ""
         return BOTH if self.setup.strategy == "bundled" else ANSWERS if epoch % 2 else LOCATOR
 
@@ -88,18 +95,20 @@ class LocAnsTask:
         return rate
 
     def losses(self, network: nn.Module, examples: Sequence[int], epoch: int) -> dict[str, Tensor]:
-        inputs, answers, _ = self.training.batch(examples, self.device, f"{self.setup.seed} {epoch}")
+        inputs, answers, boundaries = self.training.batch(examples, self.device, f"{self.setup.seed} {epoch}")
         phase = self.phase(epoch)
-        losses = network(inputs, answers, answer_loss=phase != LOCATOR, locator_loss=phase in (LOCATOR, BOTH))
+        locating, human = self.locates_only or phase in (LOCATOR, BOTH), None
+        if locating and self.setup.labels == "boundaries":
+            human = boundary_labels(boundaries, self.setup.design.scales).to(self.device)
+        losses = network(inputs, answers, phase == BOTH or not locating, locating, human)
         if phase == BOTH:
-            return losses | {
-                "loss": losses["answer_loss"] + self.setup.weight * losses["locator_loss"]
-            }  # Eq. 10
+            total = losses["answer_loss"] + self.setup.weight * losses["locator_loss"]  # Eq. 10
+            return losses | {"loss": total}
         return losses | {"loss": next(iter(losses.values()))}
 
     def measure(self, network: nn.Module, examples: Sequence[int]) -> dict[str, list[float]]:
         values = self._measure(network, self.validation, examples)
-        return {name: values[name] for name in ("accuracy", "located") if name in values}
+        return {name: values[name] for name in (self.score, "located") if name in values}
 
     def score_on(self, network: nn.Module, examples: Examples) -> dict[str, float]:
         """Every measure that these examples allow, as a mean from 0 to 1."""
@@ -116,16 +125,20 @@ class LocAnsTask:
         inputs, answers, boundaries = examples.batch(indices, self.device)
         encoded = network.encode(inputs)
         located = network.locator(encoded, network.masks)
-        rights = (network.answer(encoded, located).argmax(-1) == answers).tolist()
-        winners, labels = located.argmax(-1).tolist(), network.pseudo_labels(encoded, answers.clamp_min(0))
-        labels = labels.where(answers != UNKNOWN, UNKNOWN).tolist()
+        winners, rights, labels = located.argmax(-1).tolist(), [None] * len(indices), [UNKNOWN] * len(indices)
+        if not self.locates_only:
+            rights = (network.answer(encoded, located).argmax(-1) == answers).tolist()
+            labels = (
+                network.pseudo_labels(encoded, answers.clamp_min(0))
+                .where(answers != UNKNOWN, UNKNOWN)
+                .tolist()
+            )
         values = defaultdict(list)
         for i, (index, right, truth) in enumerate(zip(indices, rights, boundaries, strict=True)):
             record, span = examples.records[index], network.spans[winners[i]]
-            if record.answer:
-                values["accuracy"].append(right)
-            for group in types_of(record.kind):
-                values[f"accuracy, {group.lower()}"].append(right)
+            if record.answer and right is not None:
+                for name in ("accuracy", *(f"accuracy, {group.lower()}" for group in types_of(record.kind))):
+                    values[name].append(right)
             if truth:
                 values["located"].append(any(boundary.holds(span.middle) for boundary in truth))
                 values["IoU"].append(iou(span, truth))
@@ -143,9 +156,12 @@ class LocAnsTask:
         digest = hashlib.sha256()
         for record in data.corpus.training + data.corpus.validation:
             digest.update(repr((record.id, record.question, record.answer, record.options)).encode())
+            digest.update(repr(record.boundaries).encode() if setup.labels == "boundaries" else b"")
         for name in sorted({record.video_id for record in data.corpus.training}):
             digest.update(data.videos[name].rows[0].tobytes())
         training = {k: v for k, v in asdict(setup).items() if k not in ("design", "text", "epochs")}
+        if setup.labels == "pseudo":
+            del training["labels"]  # so that runs from before there was a choice can go on
         return {
             "trained_on": trained_on(data, self.preset, setup),
             "network": asdict(setup.design),
@@ -158,3 +174,24 @@ class LocAnsTask:
             "training": training | {"data": digest.hexdigest()[:16]},
             "vocabulary": data.corpus.vocabulary,
         }
+
+
+def train_and_measure(
+    task: LocAnsTask, folder: Path, mixed_precision: str | None = None, progress: Progress = silent
+) -> tuple[Run, Scores]:
+    """The checkpoint in `folder` gets the scores on its card."""
+    setup, corpus = task.setup, task.data.corpus
+    run = train(task, Schedule(setup.epochs, setup.batch_size, setup.seed, mixed_precision), folder, progress)
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(setup.seed)
+        untrained, _ = task.build()
+    splits = {"Validation": corpus.validation, "Test": corpus.test, "Test, by caption": corpus.captions}
+    scores: Scores = {}
+    for name, records in splits.items():
+        if records:
+            progress("Measuring", len(scores) / len(splits))
+            examples = task.data.examples(records, setup)
+            scores[name] = task.score_on(untrained, examples), task.score_on(run.network, examples)
+    if task.accelerator.is_main_process:
+        write_atomically(folder / CARD, str(task.card(run.history, run.best, scores)).encode())
+    return run, scores
