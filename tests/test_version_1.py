@@ -67,7 +67,9 @@ def test_buttons():
 
 def test_the_aqtc_checkpoint_fills_its_network():
     checkpoint = Checkpoint.find(STORED / "aqtc-checkpoint", "aqtc")
-    network = GroundingNetwork(Architecture(**checkpoint.config["architecture"]), **checkpoint.config["widths"])
+    network = GroundingNetwork(
+        Architecture(**checkpoint.config["architecture"]), **checkpoint.config["widths"]
+    )
     checkpoint.load_into(network)
     assert all(weight.equal(network.state_dict()[name]) for name, weight in checkpoint.weights().items())
 

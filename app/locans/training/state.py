@@ -13,6 +13,7 @@ from locans.errors import InputError
 from locans.models.checkpoint import CARD, CONFIG, WEIGHTS, write_tensors
 
 STATE = "resume.safetensors"
+DESCRIPTION = "trained_on"  # a sentence for people, which another release may word differently
 
 
 @dataclass(frozen=True)
@@ -98,7 +99,7 @@ class RunState:
 
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     names = []
-    for name in old | new:
+    for name in [name for name in old | new if name != DESCRIPTION]:
         if isinstance(old.get(name), dict) and isinstance(new.get(name), dict):
             names += _differences(old[name], new[name])
         elif old.get(name) != new.get(name):

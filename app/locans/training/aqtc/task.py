@@ -124,15 +124,15 @@ class GroundingTask:
         return inputs.nested(network([inputs])[0])
 
     def card(self, history: Sequence[Epoch], best: Epoch, test: metrics.Report | None = None) -> Card:
-        recipe, held = self.setup.recipe, "trained on too" if self.setup.train_on_all else "held out"
+        recipe, held = self.setup.recipe, "also" if self.setup.train_on_all else "not"
         data = (
             f"{self.config['trained_on']} Its features come from `{recipe.backbone}` at {recipe.fps} fps "
             f"and `{recipe.text}`, both frozen."
         )
         results = (
             f"The weights are those of epoch {best.epoch} of {self.setup.epochs}. On {self.validation_size} "
-            f"validation appliances, {held}, R@1 went from {history[0].measures['R@1']:.1%} before training "
-            f"to {best.measures['R@1']:.1%}."
+            f"validation appliances, which it was {held} trained on, "
+            f"R@1 went from {history[0].measures['R@1']:.1%} before training to {best.measures['R@1']:.1%}."
         )
         if test:
             results += f"\n\nOn {len(self.data.test)} test appliances:\n\n{metrics.markdown(test)}"
@@ -140,7 +140,7 @@ class GroundingTask:
         if self.data.generated:
             data += " `python -m locans.datasets.appliances` draws the appliances, and no two share a layout."
             results += "\n\nThese are not results on AssistQ: the paper's tables have not been reproduced."
-            licence = "Apache-2.0, as the project that generated the data."
+            licence = "Apache-2.0, like locans, which generated the data."
         return Card("AQTC context grounding network", data, licence, self.command, results)
 
     def _inputs(self, sample: Sample) -> Inputs:

@@ -12,7 +12,7 @@ Scores = dict[str, tuple[Mapping[str, float], Mapping[str, float]]]
 
 NAMES = {
     "located": "midpoint in the true span",
-    "labelled": "pseudo label's midpoint in it",
+    "labelled": "pseudo label's midpoint in the true span",
     "IoU": "mIoU",
     "IoP": "mIoP",
 }
@@ -25,8 +25,7 @@ def trained_on(data: LoadedCorpus, preset: Preset, setup: LocansConfig) -> str:
     source = f"{videos:,} {preset.title} {joined}"
     if setup.design.answers == "none":
         return f"Trained only to locate, on {len(records):,} described spans of {source}."
-    labels = "answers and boundaries of" if setup.labels == "boundaries" else "answers alone to"
-    return f"Trained from the {labels} {len(records):,} questions on {source}."
+    return f"Trained on {len(records):,} questions about {source}."
 
 
 def score_rows(scores: Scores) -> list[tuple[str, str, str]]:
@@ -48,14 +47,15 @@ def make_card(
     scores: Scores,
 ) -> Card:
     corpus = data.corpus
-    video = "precomputed, so it cannot watch a new video"
+    video = "from elsewhere, so it cannot answer about a new video"
     if data.recipe:
         video = f"from `locans features --backbone {data.recipe.backbone} --frames {data.recipe.frames}`"
     text = Path(setup.text).name if Path(setup.text).is_absolute() else setup.text
     about = [
         trained_on(data, preset, setup),
-        *["No time span was trained on."] * (setup.labels == "pseudo"),
-        f"Validation has {len(corpus.validation):,} questions, and the test {len(corpus.test):,}.",
+        *["It learned from the answers alone, and was never shown a time span."] * (setup.labels == "pseudo"),
+        f"The validation split has {len(corpus.validation):,} questions, "
+        f"and the test split {len(corpus.test):,}.",
         *corpus.notes,
         f"Video features are {video}. Text features are `{text}`.",
         preset.remark,

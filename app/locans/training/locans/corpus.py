@@ -60,8 +60,9 @@ class Corpus:
             known, total = set(vocabulary), len(training)
             training = [record for record in training if answer_key(record.answer) in known]
             notes.append(
-                f"The {len(known):,} commonest answers leave out {total - len(training):,} of {total:,} "
-                "training questions. In validation and the test, any other answer counts as wrong."
+                f"The vocabulary is the {len(known):,} commonest answers, which leaves out "
+                f"{total - len(training):,} of {total:,} training questions. "
+                "In validation and the test, any other answer counts as wrong."
             )
         elif setup.design.answers == "choice" and not all(
             record.options for record in training + validation + test
