@@ -45,3 +45,18 @@ def test_a_full_disk_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(LocansError, match="file cannot be written: No space left"):
         write_atomically(tmp_path / "file", b"new")
     assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
+
+
+@pytest.mark.parametrize("text", ["担肠畅疵" * 5 + "担", "é", "Ã©", "°±²", "a,b\n" * 9 + "Žđ ☃"])
+def test_valid_utf_8_is_read_as_utf_8(tmp_path, text):
+    (path := tmp_path / "a.txt").write_bytes(text.encode())
+    assert read_text(path) == text
+
+
+@pytest.mark.parametrize(
+    "content", ["Нажмите кнопку".encode("cp1251"), "按下开始按钮".encode("gbk"), b"\x89PNG\0\0\0\rIHDR"]
+)
+def test_other_bytes_are_not_passed_off_as_text(tmp_path, content):
+    (path := tmp_path / "a.txt").write_bytes(content)
+    with pytest.raises(InputError, match="save it as UTF-8"):
+        read_text(path)

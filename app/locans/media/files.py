@@ -15,7 +15,7 @@ from locans.errors import InputError, LocansError
 
 DELIMITERS = ",;\t"
 
-_NOT_WESTERN = re.compile(r"[^\W\x00-\x7f]{5}")  # what Cyrillic or Chinese becomes in Windows-1252
+_NOT_WESTERN = re.compile(r"(?:([^\x00-\x7f])(?!\1)){6}")  # Cyrillic or Chinese, read as Windows-1252
 
 
 def existing(path: str | Path) -> Path:

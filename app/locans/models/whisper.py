@@ -24,9 +24,10 @@ from locans.progress import Progress, silent
 from locans.settings import WHISPER
 from locans.spans import Span
 
-RECIPE = 1  # for cache keys; count it up when the method changes
+RECIPE = 2  # for cache keys; count it up when the method changes
 MARGIN = 0.6  # seconds heard on either side of the speech
 GUESS = -1.0  # a line's mean log-probability, below which its words are not kept
+CONTEXT_WEIGHT = 4  # tokens that the rest of the speech counts for in that mean, since a line may be one word
 LONGEST_TOKEN = 0.8  # seconds; the rest of a token's time is a pause, or speech that was passed over
 LONGEST_LINE = 12.0  # seconds; speech without punctuation is cut at this length
 LONG_PAUSE = 2.0  # seconds, which end a line without punctuation
@@ -97,13 +98,12 @@ class Whisper:
 
     def _lines(self, piece: Piece, language: str, hint: str) -> list[Line]:
         """Whisper can stop early, skip or loop. What it left out is heard again, alone and with no hint."""
-        windows = list(_windows(piece, Span(0.0, piece.span.length)))
+        windows = list(_windows(piece, [Span(0.0, piece.span.length)]))
         lines = [line for steps in windows for line in self._sentences(piece, steps, language, hint)]
-        for gap in _gaps(piece, lines):
-            for steps in _windows(piece, gap):
-                tried = not hint and any(np.array_equal(steps, window) for window in windows)
-                for part in _halves(piece, steps) if tried else [steps]:
-                    lines += self._sentences(piece, part, language, "")
+        for steps in _windows(piece, _gaps(piece, lines)):
+            tried = not hint and any(np.array_equal(steps, window) for window in windows)
+            for part in _halves(piece, steps) if tried else [steps]:
+                lines += self._sentences(piece, part, language, "")
         return sorted(lines, key=lambda line: line.span or ())
 
     def _sentences(self, piece: Piece, steps: np.ndarray, language: str, hint: str) -> Iterator[Line]:
@@ -112,9 +112,11 @@ class Whisper:
             start, end = np.interp(token.span, np.arange(len(steps)) * STEP, steps * STEP).tolist()
             opening = not placed or not self._is_spoken(placed[-1])
             placed.append(token._replace(span=_spoken(Span(start, end), speech, opening)))
+        context = [np.mean([token.log_probability for token in placed] or [0.0])] * CONTEXT_WEIGHT
         for tokens in self._split(placed):
             text = self._decoder.text(tokens).strip()
-            if any(map(str.isalnum, text)) and np.mean([token.log_probability for token in tokens]) >= GUESS:
+            sureness = np.mean([*context, *(token.log_probability for token in tokens)])
+            if any(map(str.isalnum, text)) and sureness >= GUESS:
                 first, *_, last = 2 * [token.span for token in tokens if self._is_spoken(token)]
                 span = _trimmed(Span(first.start, last.end), speech)
                 yield from [Line(text, span)] if span else []
@@ -140,12 +142,13 @@ class Whisper:
         yield tokens[first:]
 
 
-def _windows(piece: Piece, span: Span) -> Iterator[np.ndarray]:
-    """The STEPs in and around the span's speech, cut in pauses into as much as the model hears at once."""
+def _windows(piece: Piece, spans: list[Span]) -> Iterator[np.ndarray]:
+    """The STEPs in and around the spans' speech, cut in pauses into as much as the model hears at once."""
     near = np.zeros(len(piece.chances), bool)
-    for stretch in _inside(span, piece.speech):
-        start, end = Span(stretch.start - MARGIN, stretch.end + MARGIN).within(span)
-        near[round(start / STEP) : round(end / STEP)] = True
+    for span in spans:
+        for stretch in _inside(span, piece.speech):
+            start, end = Span(stretch.start - MARGIN, stretch.end + MARGIN).within(span)
+            near[round(start / STEP) : round(end / STEP)] = True
     steps, most, leeway = np.flatnonzero(near), int(WINDOW / STEP), round(voice.LEEWAY / STEP)
     while len(steps) > most:
         earliest = np.clip(len(steps) - most, most // 2, most - leeway)  # so that one more window may do
