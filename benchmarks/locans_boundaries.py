@@ -21,7 +21,7 @@ from locans.datasets.msrvtt import hashed
 from locans.datasets.reading import read_dataset
 from locans.evaluation.intervals import estimate, paired_difference
 from locans.models.processes import start_accelerator
-from locans.spans import PAPER_SCALES, iou
+from locans.spans import iou
 from locans.training.locans.corpus import Corpus
 from locans.training.locans.data import LoadedCorpus
 from locans.training.locans.presets import PRESETS
@@ -29,9 +29,9 @@ from locans.training.locans.task import LocAnsTask
 from locans.training.loop import Schedule, train
 
 ROWS = {
-    "Eq. 6, 15 proposals": {"scorer": "eq6", "scales": PAPER_SCALES},
-    "Similarity scorer, 15 proposals": {"scales": PAPER_SCALES},
-    "Similarity scorer, 21 proposals": {},
+    "Eq. 6, 15 proposals": {"scorer": "eq6"},
+    "Similarity scorer, 15 proposals": {},
+    "Similarity scorer, 21 proposals": {"scales": (1, 2, 3, 5, 10)},
 }
 
 
@@ -41,6 +41,7 @@ def main(
     also: list[Path] | None = None,
     out: Path = Path("runs/boundaries"),
     folds: int = 5,
+    batch_size: int = 8,  # a small sample needs small batches to get enough steps
 ) -> None:
     preset, accelerator = PRESETS["activitynet-captions"], start_accelerator()
     sets = {
@@ -55,7 +56,7 @@ def main(
 
     overlaps = defaultdict(lambda: defaultdict(list))  # by row, then by record
     for number, (row, changes) in enumerate(ROWS.items()):
-        setup = preset.setup.changed(**changes)
+        setup = preset.setup.changed(**changes, batch_size=batch_size)
         for fold in range(folds):
             parts = [
                 [r for r in own if min((fold_of[r.video_id] - fold) % folds, 2) == part] for part in range(3)

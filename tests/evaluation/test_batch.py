@@ -1,9 +1,11 @@
 import csv
+from pathlib import Path
 
 import pytest
 
 from locans import InputError
 from stand_in import locans, write_red
+from toy_qa import in_two_processes
 
 QUESTIONS = """Video,Question,Options,Boundary,Answer,Notes
 clips/a.mp4,Which colour?,red | blue,2-4,red,first
@@ -84,6 +86,14 @@ def test_tables_as_people_make_them(batch, text):
     assert (row["answer"], row["iou"], row["error"]) == ("red", "0.5", "")
 
 
+def test_a_name_with_an_accent_is_found_however_it_is_stored_and_marks_stand_for_empty_cells(batch, tmp_path):
+    write_red(tmp_path / "cafe\N{COMBINING ACUTE ACCENT}.mp4", 1, 2)
+    (row,) = batch(
+        "video,question,options,boundary\ncaf\N{LATIN SMALL LETTER E WITH ACUTE}.mp4,When?,n/a,-\n"
+    )
+    assert (row["span_start"], row["error"]) == ("1.0", "")
+
+
 def test_no_input_is_replaced(batch, tmp_path):
     batch(QUESTIONS)
     for name in ("questions.csv", "clips/a.mp4"):
@@ -95,6 +105,20 @@ def test_a_table_with_no_usable_row_fails_without_loading_a_model(batch, finder)
     with pytest.raises(InputError, match="No question could be answered"):
         batch("video,question\nbroken.mp4,Who?\n")
     assert finder.loads == 0
+
+
+@pytest.mark.model
+def test_two_processes_share_out_the_videos(tmp_path):
+    for name in "ab":
+        write_red(tmp_path / f"{name}.mp4", 2, 6)
+    (tmp_path / "q.csv").write_text(
+        "video,question,options\na.mp4,Who?,x|y\nc.mp4,Who?,x|y\nb.mp4,Who?,x|y\n"
+    )
+    tiny = Path(__file__).parents[1] / "version_1" / "locans-checkpoint"
+    in_two_processes(["batch", tmp_path / "q.csv", "--out", tmp_path / "a.csv", "--checkpoint", tiny])
+    assert [bool(row["answer"]) for row in rows_of(tmp_path / "a.csv")] == [True, False, True]
+    files = (tmp_path / "a-predictions").glob("*.jsonl")
+    assert [len(file.read_text().splitlines()) for file in files] == [1, 1]
 
 
 def test_a_folder_is_searched_and_ranked(finder, tmp_path):

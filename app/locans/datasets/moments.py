@@ -75,8 +75,8 @@ def read_qvhighlights(folder: Folder, file: Path) -> list[Record]:
 def _described(
     name: str, number: str, text: str, spans: tuple[Span, ...], video: Path | None, entry: dict[str, Any]
 ) -> Record:
-    length = entry.get("duration")
-    duration = float(length) if isinstance(length, int | float) and length > 0 else None
+    length = str(entry.get("duration"))
+    duration = (float(length) or None) if re.fullmatch(r"\d+(\.\d*)?", length) else None
     return Record(
         name, number, tidy(text), "", boundaries=spans, video=video, locate_only=True, duration=duration
     )

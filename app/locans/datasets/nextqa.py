@@ -94,7 +94,9 @@ def _read_table(path: Path) -> Iterator[tuple[int, Record]]:
 
 
 def _whole(cell: str) -> str:
-    """A spreadsheet may save 7 as 7.0."""
+    """A spreadsheet may save 7 as 7.0, and group a long id's digits in threes."""
+    if re.fullmatch(r"\d{1,3}(?:[ ,.]\d{3}){2,}", cell):
+        return re.sub(r"\D", "", cell)
     return re.sub(r"^(\d+)[.,]0+$", r"\1", cell)
 
 

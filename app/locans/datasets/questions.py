@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -114,7 +115,7 @@ def _columns(header: list[str], path: Path) -> tuple[str, ...]:
 
 
 def _record(columns: Sequence[str], cells: Sequence[str], folder: Path) -> Record:
-    row = dict(zip(columns, cells, strict=True))
+    row = {column: cell for column, cell in zip(columns, cells, strict=True) if not _is_nothing(column, cell)}
     name, question = row["video"], tidy(row["question"])
     if not name or not question:
         raise InputError(f"This row has no {'question' if name else 'video'}.")
@@ -132,6 +133,18 @@ def _record(columns: Sequence[str], cells: Sequence[str], folder: Path) -> Recor
     )
 
 
+def _is_nothing(column: str, cell: str) -> bool:
+    """People and programs fill an empty cell with a mark. As a right answer, one could be meant."""
+    return column.startswith(("options", "boundary")) and cell.lower() in (
+        "-",
+        "n/a",
+        "na",
+        "nan",
+        "none",
+        "null",
+    )
+
+
 def _split(options: str) -> list[str]:
     return options.split(next((mark for mark in OPTION_SEPARATORS if mark in options), "\n"))
 
@@ -144,9 +157,10 @@ def _boundaries(row: dict[str, str]) -> tuple[Span, ...]:
 
 
 def _find(name: str, folder: Path) -> Path:
-    """A table that was written on Windows has backslashes in its paths."""
+    """A table from Windows has backslashes, and macOS may store an accent apart from its letter."""
     try:
-        paths = [Path(spelling).expanduser() for spelling in (name, name.replace("\\", "/"))]
+        spellings = (unicodedata.normalize(form, name.replace("\\", "/")) for form in ("NFC", "NFD"))
+        paths = [Path(spelling).expanduser() for spelling in (name, *spellings)]
         return next(
             place for root in (folder, Path.cwd()) for path in paths if (place := root / path).is_file()
         )

@@ -21,8 +21,6 @@ from locans.ask.network.locators import SimilarityLocator, SoftLocator, make_loc
 from locans.ask.network.predictors import Segments, make_predictor
 from locans.spans import Scales, Span, iou, proposals
 
-LABEL_SHARPNESS = 8  # the power of a proposal's IoU with the human boundary
-
 
 class LocAns(nn.Module):
     masks: Tensor  # (N, clips), true inside each proposal
@@ -122,10 +120,11 @@ class LocAns(nn.Module):
 
 
 def boundary_labels(boundaries: Sequence[Sequence[Span]], scales: Scales) -> Tensor:
-    """(batch, N) targets that favour the proposals of highest IoU. Boundaries are fractions of the video.
+    """(batch, N) targets in proportion to each proposal's IoU. Boundaries are fractions of the video.
 
+    Where the locator is unsure, such targets favour a span that covers its guesses, as mIoU does.
     A row sums to 1, or to 0 for an example with no boundary inside its video.
     """
     spans = [proposal.span for proposal in proposals(WHOLE, scales)]
     overlaps = torch.tensor([[iou(span, own) for span in spans] for own in boundaries])
-    return F.normalize(F.normalize(overlaps, torch.inf) ** LABEL_SHARPNESS, 1)
+    return F.normalize(overlaps, p=1)

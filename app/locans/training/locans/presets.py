@@ -74,7 +74,7 @@ class Preset:
 
 def _described_spans(title: str, split_file: str) -> Preset:
     """For a data set without answers, on which the network learns only to locate."""
-    design = Design(width=64, heads=4, clips=32, scales=(1, 2, 3, 5, 10), scorer="similarity", answers="none")
+    design = Design(width=64, heads=4, clips=32, scorer="similarity", answers="none")
     return Preset(
         title,
         split_file,
