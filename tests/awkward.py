@@ -8,7 +8,7 @@ import av
 import numpy as np
 from PIL import Image
 
-from scenes import scene_frame, write_video
+from scenes import numbered, scene_frame, write_video
 
 
 class Pipe(io.BytesIO):
@@ -94,6 +94,37 @@ def write_sound(path, *, cover=False, picture_from=None, seconds=2):
         frame.sample_rate, frame.pts = 16000, 0
         out.mux(sound.encode(frame) + sound.encode())
     return path
+
+
+def trimmed(source, target, start):
+    """As `ffmpeg -ss START -i SOURCE -c copy` writes MP4, with the key frame before at a negative time."""
+    with av.open(str(source)) as whole, av.open(str(target), "w") as out:
+        picture = whole.streams.video[0]
+        copy, shift = out.add_stream_from_template(picture, opaque=True), round(start / picture.time_base)
+        packets = [packet for packet in whole.demux(picture) if packet.size]
+        first = max(n for n, packet in enumerate(packets) if packet.is_keyframe and packet.pts <= shift)
+        for packet in packets[first:]:
+            packet.pts, packet.dts, packet.stream = packet.pts - shift, packet.dts - shift, copy
+            out.mux(packet)
+    return target
+
+
+def joined(target, *pieces):
+    target.write_bytes(b"".join(piece.read_bytes() for piece in pieces))
+    return target
+
+
+def noisy(time):
+    """`numbered` for 10 frames a second, with grain, so that most of a file's bytes are picture."""
+    grain = np.random.default_rng(round(time * 10)).integers(0, 60, (48, 192, 1), np.uint8)
+    return numbered(round(time * 10)) // 4 * 3 + grain
+
+
+def with_hole(source, target, share=0.5, length=6000):
+    data = source.read_bytes()
+    start = round(len(data) * share)
+    target.write_bytes(data[:start] + bytes(length) + data[start + length :])
+    return target
 
 
 def first_half(source, target):

@@ -35,6 +35,11 @@ def test_what_only_looks_like_a_list_is_kept(options):
         (" \n", None, "empty"),
         ("?", None, "empty"),
         ("Which?", ["a cat", " "], "only one option"),
+        (5, None, "must be text"),
+        *[
+            ("Which?", options, "list of texts")
+            for options in (5, 0, True, [1, 2], ["a", None], {"a": 1}, b"ab")
+        ],
         ("why " * 300, None, "1000 characters"),
         ("Which?", list(map(str, range(21))), "20 options"),
     ],

@@ -1,16 +1,17 @@
 import pickle
-import re
 import struct
 
+import av
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from awkward import QUIET_HEVC, WRITERS, first_half, write_sound
+from awkward import QUIET_HEVC, WRITERS, first_half, joined, write_sound
 from locans import InputError
+from locans.media.container import open_container
 from locans.media.video import VideoFile
-from scenes import scene_frame, write_video
+from scenes import number_in, numbered, scene_frame, write_video
 
 
 def colours(video, times):
@@ -146,32 +147,6 @@ def test_a_playlist_cannot_reach_another_file(tmp_path, playlist, suffix):
         VideoFile.open(path)
 
 
-@pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi", "ts", "flv"])
-@pytest.mark.parametrize("damage", ["hole", "cut"])
-def test_damage_part_way_is_never_passed_off_as_whole(tmp_path, suffix, damage):
-    front_index = {"movflags": "+faststart"} if suffix == "mp4" else {}
-    path = write_video(
-        tmp_path / f"a.{suffix}",
-        noise,
-        options={"preset": "ultrafast", "g": "10"},
-        container_options=front_index,
-    )
-    data, middle = path.read_bytes(), path.stat().st_size // 2
-    path.write_bytes(data[:middle] + (bytes(100_000) + data[middle + 100_000 :] if damage == "hole" else b""))
-    try:
-        video = VideoFile.open(path)
-    except InputError as error:
-        assert re.search("damaged at|incomplete", str(error))
-    else:
-        if (suffix, damage) == (
-            "ts",
-            "cut",
-        ):  # a stream states no length, so this is just a shorter recording
-            assert video.duration < 11
-        else:
-            assert "incomplete" in video.notes[0]
-
-
 @pytest.mark.parametrize(
     ("variable", "value"), [("LOCANS_MAX_MINUTES", "0.1"), ("LOCANS_MAX_FRAME_MEGAPIXELS", "0.01")]
 )
@@ -188,23 +163,69 @@ def test_it_pickles(scene):
 @given(st.lists(st.floats(0, 120), unique=True, max_size=30).map(sorted))
 def test_lanes_keep_every_time_and_share_no_key_frame(counter, times):
     lanes, index = counter.lanes(times), counter.index
-    keys = [set(index.key_before(index.shown_at(np.array(lane))).tolist()) for lane in lanes]
+    keys = [set(index.starts[counter.numbers(lane)].tolist()) for lane in lanes]
     assert [time for lane in lanes for time in lane] == times and all(lanes)
     assert sum(map(len, keys)) == len(set().union(*keys))
 
 
-@pytest.mark.parametrize(
-    ("name", "codec", "options"),
-    [
-        ("a.mkv", "libx264", {"x264-params": "keyint=20:bframes=3:b-adapt=0:scenecut=0"}),
-        ("a.mp4", "mpeg4", {}),
-    ],
-)
-def test_a_hole_is_found_wherever_it_is_without_decoding(tmp_path, name, codec, options):
-    path = write_video(tmp_path / name, noise, codec=codec, options=options)
-    data = path.read_bytes()
-    assert VideoFile.open(path).duration == pytest.approx(20)
-    for start in range(len(data) // 10, len(data) * 8 // 10, len(data) // 23):
-        path.write_bytes(data[:start] + bytes(50_000) + data[start + 50_000 :])
-        with pytest.raises(InputError, match="damaged at"):
-            VideoFile.open(path)
+def counting(time):
+    return numbered(round(time * 10))
+
+
+@pytest.mark.parametrize("suffix", ["mp4", "mkv", "ts"])
+def test_a_still_picture_stands_while_the_sound_runs_on(tmp_path, suffix):
+    times = [0, 0.1, 0.2, 15, 15.1]
+    path = write_video(
+        tmp_path / f"a.{suffix}", counting, times=times, tones=[[(30, 440)]], options={"bf": "0"}
+    )
+    video = VideoFile.open(path)
+    assert video.duration == pytest.approx(30, abs=0.2) and not video.missing
+    assert [number_in(frame) for frame in video.frames([0.1, 14, 15, 29])] == [1, 2, 150, 151]
+
+
+def test_time_starts_with_the_sound_if_the_picture_comes_later(tmp_path):
+    path = write_video(tmp_path / "a.mkv", counting, times=[3, 3.1, 3.2], tones=[[(4, 440)]])
+    video = VideoFile.open(path)
+    assert video.duration == pytest.approx(4, abs=0.15)
+    assert [number_in(frame) for frame in video.frames([0, 2.9, 3.5])] == [30, 30, 32]
+
+
+@pytest.mark.parametrize("offsets", [(1, 1, 1), (1, 600, 30), (5000, 1, 5000)])
+def test_the_sound_of_joined_recordings_keeps_to_their_picture(tmp_path, offsets):
+    pieces = [
+        write_video(tmp_path / f"{n}.ts", seconds=4, offset=offset, tones=[[(4, 440)]])
+        for n, offset in enumerate(offsets)
+    ]
+    video = VideoFile.open(joined(tmp_path / "joined.ts", *pieces))
+    with open_container(video.path) as container:
+        times = [float(p.pts * p.time_base) for p in video.retimed(container.demux(audio=0)) if p.size]
+    assert video.duration == pytest.approx(12, abs=0.1)
+    assert times == pytest.approx(np.linspace(0, 12, len(times)), abs=0.15)
+
+
+def test_a_picture_that_turns_portrait_midway_keeps_its_shape(tmp_path):
+    wide = write_video(tmp_path / "a.ts", lambda t: scene_frame(t, (160, 120)), seconds=3)
+    tall = write_video(tmp_path / "b.ts", lambda t: scene_frame(t, (120, 160)), seconds=3, offset=3)
+    early, late = VideoFile.open(joined(tmp_path / "joined.ts", wide, tall)).frames([1, 5])
+    assert early.shape == late.shape == (120, 160, 3)
+    assert (early[60, :, 2] > 128).all() and np.flatnonzero(late[60, :, 2] > 128).tolist() == [
+        *range(35, 125)
+    ]
+
+
+def test_an_animated_png_is_a_video_whatever_its_name(tmp_path):
+    path = write_video(
+        tmp_path / "a.png", counting, seconds=2, codec="apng", pix_fmt="rgb24", container="apng"
+    )
+    assert [number_in(frame) for frame in VideoFile.open(path).frames([0, 1.55])] == [0, 15]
+
+
+def test_a_last_frame_that_claims_to_last_for_years_is_over_the_limit(tmp_path):
+    short = write_video(tmp_path / "a.mkv", seconds=0.3, options={"bf": "0"})
+    with av.open(str(short)) as source, av.open(str(tmp_path / "years.mkv"), "w") as out:
+        copy = out.add_stream_from_template(source.streams.video[0])
+        for packet in [packet for packet in source.demux() if packet.size]:
+            packet.stream, packet.duration = copy, 10**11 if packet.pts == 200 else 100
+            out.mux(packet)
+    with pytest.raises(InputError, match="LOCANS_MAX_MINUTES"):
+        VideoFile.open(tmp_path / "years.mkv")

@@ -43,6 +43,8 @@ def test_the_endpoint_gives_the_apis_result(server, pipeline, scene):
     assert expected["answer"] == "red"
     with pytest.raises(AppError, match="question is empty"):
         client.predict(handle_file(scene), " ", api_name="/ask")
+    with pytest.raises(AppError, match="list of texts"):
+        client.predict(handle_file(scene), "Why?", 5, api_name="/ask")
     with pytest.raises(AppError, match="not in the list"):
         client.predict(handle_file(scene), "Why?", engine=str(ROOT), api_name="/ask")
 

@@ -2,8 +2,9 @@
 
 import re
 import string
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from locans import limits
 from locans.errors import InputError
@@ -21,8 +22,17 @@ class Query:
     @classmethod
     def of(cls, question: str, options: Sequence[str] | str | None = None) -> "Query":
         """Options come as a list, or as text with one on each line. Blank ones are dropped."""
+        if not isinstance(question, str | None):
+            raise InputError("The question must be text.")
         question = checked_question(question)
-        given = options.splitlines() if isinstance(options, str) else options or ()
+        listed: object = (
+            options.splitlines() if isinstance(options, str) else () if options is None else options
+        )
+        given: list[Any] = (
+            list(listed) if isinstance(listed, Iterable) and not isinstance(listed, Mapping) else [listed]
+        )
+        if not all(isinstance(option, str) for option in given):
+            raise InputError("The options must be a list of texts, or text with one on each line.")
         kept = tuple(option for option in given if tidy(option))
         limits.OPTIONS.check(len(kept), "The number of options")
         limits.OPTION_TEXT.check(sum(map(len, kept)), "The options' text")

@@ -26,6 +26,7 @@ from locans.media.video import Size, VideoFile, sample_times
 LONGEST_SIDE = 640  # pixels, as for an uploaded video
 MOST_DIFFERENCE = 3.0  # mean levels of 255 between the two readers; more means another turn, tone or frame
 LATEST_START = 0.001  # seconds; decord seeks to the wrong frames in a file whose clock starts later
+STAND_INS = "{} of its {} frames cannot be decoded, so the nearest that can stand in for them."
 GRACE = 10.0  # seconds past the time limit, after which a worker that has lost its parent ends itself
 
 
@@ -42,12 +43,11 @@ class DecordVideo:
     def frames(self, times: Sequence[float], size: Size | None = None) -> Iterator[np.ndarray]:
         import decord
 
-        index, (width, height) = self.file.index, size or self.file.size
+        width, height = size or self.file.size
         reader = decord.VideoReader(str(self.file.path), width=width, height=height, num_threads=1)
-        if len(reader) != len(index.stamps):
+        if len(reader) != len(self.file.frame_times):
             raise RuntimeError("decord counts other frames than the file shows")
-        numbers = np.searchsorted(index.stamps, index.shown_at(np.asarray(times, dtype=float)))
-        yield from reader.get_batch(numbers.tolist()).asnumpy()
+        yield from reader.get_batch(self.file.numbers(times).tolist()).asnumpy()
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,16 @@ def sample(path: Path, count: int, try_decord: bool) -> Sample:
     times, size = sample_times(file.whole, count), file.fit(LONGEST_SIDE)
     frames = _by_decord(file, times, size) if try_decord else None
     reader = "decord" if frames else "PyAV"
-    return Sample(
-        frames or list(file.frames(times, size)), times, file.duration, file.digest, reader, file.notes
-    )
+    read = dict(zip(times, frames, strict=True) if frames else file.readable(times, size))
+    if not read:
+        raise InputError(f"Too little of {path.name} can be decoded.")
+    notes = file.notes + ((STAND_INS.format(count - len(read), count),) if len(read) < count else ())
+    times = [time if time in read else min(read, key=lambda other: abs(other - time)) for time in times]
+    return Sample([read[time] for time in times], times, file.duration, file.digest, reader, notes)
 
 
 def _by_decord(file: VideoFile, times: list[float], size: Size) -> list[np.ndarray] | None:
-    if abs(file.origin) > LATEST_START:
+    if abs(file.origin) > LATEST_START or file.missing or file.index.reordered or len(file.index.pieces) > 1:
         return None
     try:
         frames = list(DecordVideo(file).frames(times, size))

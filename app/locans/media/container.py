@@ -1,8 +1,9 @@
-"""Opening a user's media file, and listing its frames without decoding them."""
+"""Opening a user's media file, and listing its packets without decoding them."""
 
-from collections import deque
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -12,25 +13,35 @@ from av.stream import Disposition
 
 from locans import limits
 from locans.errors import InputError
-from locans.spans import clock
 
-# Only containers that hold their own data. A playlist could name other files, or URLs.
-CONTAINERS = "mov,matroska,avi,flv,mpegts,mpeg,asf,ogg,gif,apng,mxf,dv,rm,ivf,yuv4mpegpipe,nut"
+# Only formats that hold their own data. A playlist could name other files, or URLs.
+CONTAINERS = "mov,matroska,avi,flv,mpegts,mpeg,asf,ogg,gif,apng,mxf,dv,rm,ivf,yuv4mpegpipe,nut,wtv"
+BARE_STREAMS = "h264,hevc,m4v,mpegvideo,mjpeg,obu"
 SOUND_FILES = "mp3,wav,flac,aac,aiff,caf"  # opened only to say that they have no picture
-SLACK = 1.0  # seconds by which timestamps may disagree before it means something
-UNEXPLAINED_BYTES = 4096  # more than a container puts between two packets
-MISSING_FRAMES = 2  # that may be listed and not there, or skipped in time, without meaning damage
-USUAL_FRAME = 1 / 25  # seconds, for a lone frame that states no length
-START_CODES = {"mpeg4": b"\0\0\1", "mpeg2video": b"\0\0\1", "mjpeg": b"\xff\xd8", "prores": b"icpf"}
-SHORT_PACKET = 32  # bytes, within which a start code stands; a shorter packet only repeats a frame
+USUAL_RATE = 25  # frames a second, where a file states none
+# How a key frame of H.264 or HEVC begins if no frame stored after it is shown before it.
+CLOSED_KEY = re.compile(rb"\x00\x00\x01[\x25\x45\x65\x28]")
+
+# Times are seconds on the file's own clock, and `due` is when a packet is decoded.
+PACKET = np.dtype(
+    [(name, float) for name in ("start", "due", "length")]
+    + [(name, int) for name in ("position", "size")]
+    + [(name, bool) for name in ("key", "hidden", "corrupt", "closed")]
+)
 
 
 def open_container(path: Path) -> InputContainer:
-    options = {"format_whitelist": f"{CONTAINERS},{SOUND_FILES}", "protocol_whitelist": "file"}
+    options = {
+        "format_whitelist": f"{CONTAINERS},{BARE_STREAMS},{SOUND_FILES}",
+        "protocol_whitelist": "file",
+        "fflags": "+sortdts",  # reads AVI by its index, so that frames after a hole keep their times
+    }
     try:
         return av.open(str(path.absolute()), container_options=options, metadata_errors="ignore")
     except PermissionError:
         raise InputError(f"There is no permission to read {path.name}.") from None
+    except FileNotFoundError:
+        raise InputError(f"{path.name} is no longer there.") from None
     except av.FFmpegError:
         with path.open("rb") as file:
             began_as_mp4 = file.read(8)[4:] == b"ftyp"
@@ -51,109 +62,46 @@ def picture_stream(container: InputContainer, name: str) -> av.VideoStream:
     return stream
 
 
-def stamp(packet: av.Packet) -> int | None:
-    """When a packet is shown, in its stream's ticks. AVI gives only the time of decoding."""
-    return packet.dts if packet.pts is None else packet.pts
+def packets_of(container: InputContainer, *streams: av.stream.Stream) -> Iterator[av.Packet]:
+    """The packets that hold something, as far as the file can be read."""
+    with suppress(av.FFmpegError):
+        yield from (packet for packet in container.demux(*streams) if packet.size)
 
 
-def damaged(name: str, time: float) -> InputError:
-    return InputError(f"{name} is damaged at about {clock(max(time, 0))}.")
+def list_packets(container: InputContainer, picture: av.VideoStream, name: str) -> list[np.ndarray]:
+    """Tables of `PACKET`: for the picture, for all the sound, and for everything else."""
+    rows: dict[int, list[tuple]] = {stream.index: [] for stream in container.streams}
+    ticks = {stream.index: float(stream.time_base or 0) for stream in container.streams}
+    usual, longest = 1 / float(picture.guessed_rate or USUAL_RATE), limits.DURATION.value * 60
+    shown, played = rows[picture.index], 0.0
+    for packet in packets_of(container):
+        table, tick = rows[packet.stream_index], ticks[packet.stream_index]
+        length = (packet.duration or 0) * tick or (usual if table is shown else 0.0)
+        stamp = packet.pts if packet.dts is None else packet.dts
+        due = stamp * tick if stamp is not None else table[-1][1] + table[-1][2] if table else 0.0
+        start = due if packet.pts is None else packet.pts * tick
+        position = packet.pos if packet.pos is not None else table[-1][3] if table else 0
+        closed = table is shown and packet.is_keyframe and bool(CLOSED_KEY.search(memoryview(packet)[:4096]))
+        flags = packet.is_keyframe, packet.is_discard, packet.is_corrupt, closed
+        table.append((start, min(due, start), length, position, packet.size, *flags))
+        if table is shown and not packet.is_discard and (played := played + min(length, usual)) > 2 * longest:
+            limits.DURATION.check(played / 60, name)  # without reading on
+    if not shown:
+        raise InputError(f"{name} has no picture that can be decoded.")
+    sound = [row for stream in container.streams.audio for row in rows.pop(stream.index)]
+    return [np.array(table, PACKET) for table in (rows.pop(picture.index), sound, [*chain(*rows.values())])]
 
 
-@dataclass(frozen=True, eq=False)
-class FrameIndex:
-    """When each frame is shown, from the packets themselves: headers misstate counts and durations."""
-
-    stamps: np.ndarray  # ticks of every frame that is shown, ascending
-    keys: np.ndarray  # ticks of the frames that decoding can start from, ascending
-    tick: float  # seconds
-    duration: float
-    stated_duration: float
-
-    def seconds(self, stamps: np.ndarray | int) -> np.ndarray:
-        return np.asarray((stamps - self.stamps[0]) * self.tick)
-
-    def shown_at(self, times: np.ndarray) -> np.ndarray:
-        """The stamps of the frames on screen at these times."""
-        positions = np.searchsorted(self.seconds(self.stamps), times + 1e-6, side="right") - 1
-        return self.stamps[positions.clip(0)]
-
-    def key_before(self, stamps: np.ndarray) -> np.ndarray:
-        return self.keys[(np.searchsorted(self.keys, stamps, side="right") - 1).clip(0)]
-
-
-def index_frames(container: InputContainer, stream: av.VideoStream, name: str) -> FrameIndex:
-    tick = float(stream.time_base or 1)
-    stamps: list[int] = []
-    keys: list[int] = []
-    first = end = 0
-    longest = limits.DURATION.value * 60
-    for packet, at in _intact_packets(container, stream, name):
-        if packet.is_keyframe:
-            keys.append(at)
-        if keys and at >= keys[0] and not packet.is_discard:  # others are cut off, or edited out
-            first = first if stamps else at
-            stamps.append(at)
-            end = max(end, at + (packet.duration or 0))
-            if (at - first) * tick > longest:
-                limits.DURATION.check((at - first) * tick / 60, name)
-    if not stamps:
-        raise InputError(f"{name} has no frames that can be read.")
-    shown = np.unique(stamps)
-    duration = float((end - shown[0]) * tick)
-    if end <= shown[-1]:
-        duration += float(np.median(np.diff(shown))) * tick if len(shown) > 1 else USUAL_FRAME
-    return FrameIndex(shown, np.unique(keys), tick, duration, _stated_duration(container, stream))
-
-
-def _stated_duration(container: InputContainer, stream: av.VideoStream) -> float:
-    if container.format.name == "avi" and stream.time_base:  # FFmpeg shortens a cut-off AVI's own duration
-        return float(stream.frames * stream.time_base)
-    if stream.duration and stream.time_base:
-        return float(stream.duration * stream.time_base)
+def stated_duration(container: InputContainer, picture: av.VideoStream) -> float:
+    """Seconds, by the header. Zero where FFmpeg only estimates it, or every listed frame is there."""
+    if container.format.name == "avi":  # FFmpeg shortens a cut-off AVI's own duration
+        return float(picture.frames * (picture.time_base or 0))
+    listed = picture.index_entries
+    whole = len(listed) and listed[-1].pos + listed[-1].size <= (container.size or 0)
+    if (whole and "mov" in container.format.name) or container.format.name in (
+        "mpegts",
+        "mpeg",
+        *BARE_STREAMS.split(","),
+    ):
+        return 0.0
     return (container.duration or 0) / av.time_base
-
-
-def _opening_check(stream: av.VideoStream, indexed: bool) -> Callable[[memoryview], bool]:
-    """Whether a packet begins as its codec's packets do, for the codecs where that is known."""
-    context = stream.codec_context
-    if context.name in ("h264", "hevc") and (context.extradata or b"")[:1] == b"\1":
-        return lambda data: 0 < int.from_bytes(data[:4]) < len(data)  # the length of its first unit
-    start = START_CODES.get(context.name, b"") if indexed else b""
-    return lambda data: len(data) < SHORT_PACKET or start in bytes(data[:SHORT_PACKET])
-
-
-def _intact_packets(
-    container: InputContainer, stream: av.VideoStream, name: str
-) -> Iterator[tuple[av.Packet, int]]:
-    """The stream's packets with their stamps, refusing the damage that shows without decoding."""
-    tick, origin, context = float(stream.time_base or 1), stream.start_time or 0, stream.codec_context
-    indexed = container.format.name.startswith("mov")  # any other skips what it cannot parse, silently
-    opens_well = _opening_check(stream, indexed)
-    # Matroska's decoding times are made up from earlier packets, so a jump shows that many packets late.
-    holes: deque[bool] = deque(maxlen=context.reorder_depth + 1)
-    listed, count = len(stream.index_entries), 0
-    latest, step, position, skipped, broken = origin, 0, 0, 0, False
-    try:
-        for packet in container.demux():
-            if packet.size and packet.pos is not None:
-                skipped, position = skipped + packet.pos - position, packet.pos + packet.size
-            count += packet.stream_index == stream.index
-            if not packet.size or packet.stream_index != stream.index or (at := stamp(packet)) is None:
-                continue
-            now = at if packet.dts is None else packet.dts
-            jumped = step and now - latest > (MISSING_FRAMES + 1) * step
-            holes.append(count > 1 and skipped > UNEXPLAINED_BYTES + packet.size / 4)
-            if broken or (jumped and not indexed and any(holes)):
-                raise damaged(name, (latest - origin) * tick)
-            if packet.is_keyframe and (latest - at) * tick > SLACK:
-                raise InputError(
-                    f"{name} is several recordings joined, and its clock restarts: re-encode it."
-                )
-            broken = not opens_well(memoryview(packet))  # the last one may be, as when a recording is stopped
-            latest, step, skipped = now, max(now - latest, 0) if count > 1 else 0, 0
-            yield packet, at
-    except av.FFmpegError:
-        raise damaged(name, (latest - origin) * tick) from None
-    if count + MISSING_FRAMES < listed:
-        raise InputError(f"{name} is incomplete or damaged: {listed - count} of its frames are missing.")

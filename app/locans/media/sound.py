@@ -55,13 +55,13 @@ def language_code(tag: str | None) -> str | None:
     return langcodes.Language.get(tag).language
 
 
-def read(video: VideoFile, track: int, span: Span) -> np.ndarray:
-    """Left and right, (2, n) float32 at RATE, with silence where the track has a gap or is damaged."""
-    samples = np.zeros((2, round(span.length * RATE)), np.float32)
+def read(video: VideoFile, track: int, span: Span, rate: int = RATE) -> np.ndarray:
+    """Left and right, (2, n) float32 at `rate`, with silence where the track has a gap or is damaged."""
+    samples = np.zeros((2, round(span.length * rate)), np.float32)
     position = None
-    for time, block in _decoded(video, track, span):
-        due = round((time - span.start) * RATE)
-        if position is None or abs(due - position) > DRIFT * RATE:
+    for time, block in _decoded(video, track, span, rate):
+        due = round((time - span.start) * rate)
+        if position is None or abs(due - position) > DRIFT * rate:
             position = due
         first, after = max(position, 0), min(position + block.shape[1], samples.shape[1])
         if first < after:
@@ -75,7 +75,7 @@ def _by_preference(container: InputContainer) -> list[av.AudioStream]:
     return sorted(streams, key=lambda stream: not stream.disposition & Disposition.default)
 
 
-def _decoded(video: VideoFile, track: int, span: Span) -> Iterator[tuple[float, np.ndarray]]:
+def _decoded(video: VideoFile, track: int, span: Span, rate: int) -> Iterator[tuple[float, np.ndarray]]:
     """Blocks of samples, each with its time."""
     resamplers: dict[tuple[str, str, int], av.AudioResampler] = {}  # the format can change midway
     for time, packet in _packets(video, track, span):
@@ -84,10 +84,10 @@ def _decoded(video: VideoFile, track: int, span: Span) -> Iterator[tuple[float, 
                 assert isinstance(frame, av.AudioFrame)
                 kind = (frame.format.name, frame.layout.name, frame.sample_rate)
                 if kind not in resamplers:
-                    resamplers[kind] = av.AudioResampler("fltp", "stereo", RATE)
+                    resamplers[kind] = av.AudioResampler("fltp", "stereo", rate)
                 for block in resamplers[kind].resample(frame):
                     yield time, block.to_ndarray()
-                    time += block.samples / RATE
+                    time += block.samples / rate
 
 
 def _packets(video: VideoFile, track: int, span: Span) -> Iterator[tuple[float, av.Packet]]:

@@ -1,10 +1,11 @@
 """Frames at given times from any video file, upright and as a player shows them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import av
 import numpy as np
@@ -13,21 +14,13 @@ from av.video.reformatter import ColorPrimaries, ColorTrc, VideoReformatter
 from locans import limits
 from locans.errors import InputError
 from locans.media import files
-from locans.media.container import (
-    SLACK,
-    FrameIndex,
-    damaged,
-    index_frames,
-    open_container,
-    picture_stream,
-    stamp,
-)
-from locans.spans import Span, clock
+from locans.media.decoding import Decoded, decode
+from locans.media.index import JUMP, FrameIndex, index_frames
+from locans.spans import Span, clock, merged
 
-SEEK_DISTANCE = 30.0  # seconds; over a shorter gap it is as quick to read on
-SEEK_MARGIN = 5.0  # seconds; some containers land after the time asked for
 MOST_LANES = 4
 LANE_MEGAPIXELS = 20  # of all lanes' pictures together, since each decoder holds many frames
+SAME_SHAPE = 0.03  # the share by which shapes may differ through rounding
 HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 
 Size = tuple[int, int]
@@ -50,30 +43,62 @@ def sample_times(window: Span, count: int) -> list[float]:
     return [part.middle for part in window.split(count)]
 
 
+class Turn(NamedTuple):
+    """One of the eight ways to set a stored picture upright."""
+
+    transposed: bool = False
+    across: int = 1  # -1 mirrors it, after any transposing
+    down: int = 1
+
+    @classmethod
+    def of(cls, frame: av.VideoFrame) -> "Turn":
+        if (matrix := frame.side_data.get("DISPLAYMATRIX")) is None:
+            return cls()
+        a, b, _, c, d = np.frombuffer(bytes(matrix), np.int32)[:5].tolist()  # x, y go to ax + cy, bx + dy
+        transposed = abs(b) > abs(a)
+        return cls(transposed, *(-1 if n < 0 else 1 for n in ((c, b) if transposed else (a, d))))
+
+    def size(self, width: int, height: int) -> Size:
+        return (height, width) if self.transposed else (width, height)
+
+    def upright(self, pixels: np.ndarray) -> np.ndarray:
+        return (pixels.swapaxes(0, 1) if self.transposed else pixels)[:: self.down, :: self.across]
+
+
 @dataclass(frozen=True, eq=False)
 class VideoFile:
     """A checked video. It holds nothing open, so threads can share it and it pickles."""
 
     path: Path
+    digest: str  # of its content when it was opened
     size: Size  # as shown: upright, with square pixels
+    turn: Turn
     index: FrameIndex
-    missing: tuple[Span, ...] = ()  # stretches that are known to be lost without decoding
+    missing: tuple[Span, ...]  # stretches that are known to be lost before any frame is asked for
+    _state: tuple[int, ...]
 
     @classmethod
     def open(cls, path: str | Path) -> "VideoFile":
         path = files.existing(path)
-        with open_container(path) as container:
-            stream = picture_stream(container, path.name)
-            limits.FRAME.check(stream.width * stream.height / 1e6, f"The picture of {path.name}")
-            index = index_frames(container, stream, path.name)
-            stretch = float(stream.sample_aspect_ratio or 1)
-        first = next(_decode(path, index, index.stamps[:1]))
-        width, height = round(first.width * stretch), first.height
-        limits.FRAME.check(width * height / 1e6, f"The picture of {path.name}")
-        return cls(path, (height, width) if _quarter_turns(first) % 2 else (width, height), index)
+        state, index = _state(path), index_frames(path)
+        missing, number = list(index.missing), 0
+        while isinstance(first := next(decode(path, index, [number])), Span):
+            missing.append(first)
+            # In ever longer steps, so that a file with nothing to show is refused quickly.
+            number = max(number * 5 // 4 + 1, int(np.searchsorted(index.times, first.end)))
+            if number >= len(index.times):
+                raise InputError(f"{path.name} has no picture that can be decoded.")
+        limits.FRAME.check(first.width * first.frame.height / 1e6, f"The picture of {path.name}")
+        turn, digest = Turn.of(first.frame), files.digest(path)
+        if _state(path) != state:
+            raise InputError(f"{path.name} is still being written: wait until it is whole.")
+        return cls(
+            path, digest, turn.size(first.width, first.frame.height), turn, index, merged(missing), state
+        )
 
     @property
     def duration(self) -> float:
+        """Seconds until both picture and sound have ended."""
         return self.index.duration
 
     @property
@@ -82,27 +107,28 @@ class VideoFile:
 
     @property
     def origin(self) -> float:
-        """The first frame's time on the file's own clock, which its sound and subtitles share."""
-        return float(self.index.stamps[0] * self.index.tick)
+        """What the file's own clock shows at our time 0."""
+        return -self.index.pieces[0].shift
 
     @property
     def frame_times(self) -> np.ndarray:
-        return self.index.seconds(self.index.stamps)
-
-    @cached_property
-    def digest(self) -> str:
-        return files.digest(self.path)
+        """When each frame appears. It stands until the next one, and the last until the end."""
+        return self.index.times
 
     @property
     def notes(self) -> tuple[str, ...]:
         """What a user should know about the file."""
-        stated = self.index.stated_duration - max(self.origin, 0)
-        if stated - self.duration > max(SLACK, 0.02 * stated):
+        if self.missing and self.missing[-1].end > self.duration:
             return (
-                f"The file says that it lasts {clock(stated)}, but its picture ends at "
+                f"The file says that it lasts {clock(self.missing[-1].end)}, but it ends at "
                 f"{clock(self.duration)}, so it may be incomplete.",
             )
         return ()
+
+    def check_unchanged(self) -> None:
+        """Call this after reading the file, so that nothing from another file passes under its digest."""
+        if (state := _state(self.path)) != self._state and _digest_when(self.path, state) != self.digest:
+            raise InputError(f"{self.path.name} has changed since it was opened: open it again.")
 
     def fit(self, longest: int) -> Size:
         """The picture's size, shrunk until no side is over `longest`."""
@@ -114,122 +140,111 @@ class VideoFile:
         return (np.searchsorted(self.frame_times, np.asarray(times, dtype=float) + 1e-6, "right") - 1).clip(0)
 
     def snap(self, times: Sequence[float], tolerance: float = 0.0) -> list[float]:
-        """The distinct times of real frames near `times`.
+        """The distinct times of real frames near `times`. A time at which frames are missing stays.
 
         A key frame within `tolerance` seconds is preferred, as it decodes without the frames before it.
         """
         wanted = np.asarray(times, dtype=float)
-        chosen = self.index.seconds(self.index.shown_at(wanted))
-        keys = self.index.seconds(self.index.keys).clip(0)
+        keys = self.frame_times[np.unique(self.index.starts, return_index=True)[1]]
         nearest = keys[np.searchsorted((keys[1:] + keys[:-1]) / 2, wanted)]
+        chosen = np.where(
+            [self._lost(time) is not None for time in times], wanted, self.frame_times[self.numbers(times)]
+        )
         return np.unique(np.where(abs(nearest - wanted) < tolerance, nearest, chosen)).tolist()
 
     def lanes(self, times: Sequence[float]) -> list[list[float]]:
         """Ascending times in a few runs that can be decoded side by side: no two need the same frames."""
         if not times:
             return []
-        keys = self.index.key_before(self.index.shown_at(np.array(times)))
+        keys = self.index.starts[self.numbers(times)]
         count = max(1, min(MOST_LANES, int(LANE_MEGAPIXELS * 1e6 / (self.size[0] * self.size[1]))))
         starts = np.unique(np.searchsorted(keys, keys[np.arange(count) * len(keys) // count]))
         return [lane.tolist() for lane in np.split(np.array(times), starts[1:])]
 
     def retimed(self, packets: Iterable[av.Packet]) -> Iterator[av.Packet]:
         """One stream's packets, of sound or subtitles, with their times moved to the picture's clock."""
+        position = 0
         for packet in packets:
-            if packet.pts is not None and packet.time_base:
-                packet.pts = packet.dts = packet.pts - round(self.origin / packet.time_base)
+            self.check_unchanged()
+            position = packet.pos or position
+            if packet.pts is not None and (tick := packet.time_base):
+                time = packet.pts * tick.numerator / tick.denominator
+                shift = self.index.shift(position, time)
+                if len(self.index.pieces) > 1 and time + shift > self.duration + JUMP:
+                    continue  # a straggler from the piece before
+                packet.pts = packet.dts = packet.pts + round(shift * tick.denominator / tick.numerator)
             yield packet
+
+    def frames(self, times: Sequence[float], size: Size | None = None) -> Iterator[np.ndarray]:
+        """The RGB frame, (height, width, 3) uint8, that is on screen at each of the ascending `times`.
+
+        One that is missing or cannot be decoded raises `InputError`. `read` goes on instead.
+        """
+        for frame in self.read(times, size):
+            if isinstance(frame, Span):
+                raise InputError(f"{self.path.name} is damaged at {frame}, where its picture cannot be read.")
+            yield frame
+
+    def readable(
+        self, times: Sequence[float], size: Size | None = None
+    ) -> Iterator[tuple[float, np.ndarray]]:
+        """Those of the ascending `times` that can be read, each with its frame."""
+        pairs = zip(times, self.read(times, size), strict=True)
+        return ((time, frame) for time, frame in pairs if not isinstance(frame, Span))
 
     def read(self, times: Sequence[float], size: Size | None = None) -> Iterator[np.ndarray | Span]:
         """As `frames`, but a time whose frame cannot be decoded gives the unreadable stretch around it."""
-        return self.frames(times, size)
+        if (np.diff(times) < 0).any():
+            raise ValueError("times must ascend")
+        self.check_unchanged()
+        lost, scalers = [self._lost(time) for time in times], (VideoReformatter(), VideoReformatter())
+        numbers = [n for n, hole in zip(self.numbers(times).tolist(), lost, strict=True) if hole is None]
+        with closing(decode(self.path, self.index, numbers)) as decoded:
+            for hole in lost:
+                try:
+                    frame = hole or next(decoded)
+                finally:
+                    self.check_unchanged()
+                yield frame if isinstance(frame, Span) else self._pixels(frame, size or self.size, *scalers)
 
-    def frames(self, times: Sequence[float], size: Size | None = None) -> Iterator[np.ndarray]:
-        """The RGB frame, (height, width, 3) uint8, that is on screen at each of the ascending `times`."""
-        scaler, toner = VideoReformatter(), VideoReformatter()
-        for frame in _decode(self.path, self.index, self.index.shown_at(np.asarray(times, dtype=float))):
-            turns = _quarter_turns(frame)
-            width, height = (size or self.size)[:: -1 if turns % 2 else 1]
-            if frame.color_trc in HDR_CURVES:
-                frame = scaler.reformat(frame, width, height, "yuv444p10le", interpolation="AREA")
-                frame = toner.reformat(
-                    frame,
-                    format="rgb24",
-                    dst_color_trc=ColorTrc.BT709,
-                    dst_color_primaries=ColorPrimaries.BT709,
-                )
-            else:
-                frame = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
-            yield np.ascontiguousarray(np.rot90(frame.to_ndarray(), turns))
+    def _lost(self, time: float) -> Span | None:
+        time = min(max(time, 0), self.duration - 2e-6) + 1e-6
+        return next((span for span in self.missing if span.start <= time < span.end), None)
 
-
-def _quarter_turns(frame: av.VideoFrame) -> int:
-    return round(frame.rotation / 90) % 4
-
-
-def _decode(path: Path, index: FrameIndex, targets: np.ndarray) -> Iterator[av.VideoFrame]:
-    """One frame for each of the ascending stamps in `targets`."""
-    if (np.diff(targets) < 0).any():
-        raise ValueError("times must ascend")
-    done, frame = 0, None
-    tail = index.stamps[-1] - SLACK / index.tick  # a recording that was stopped may end in half a frame
-    try:
-        for frame in _decode_needed(path, index, targets) if len(targets) else ():
-            while done < len(targets) and (frame.pts or 0) >= targets[done]:
-                if frame.is_corrupt and targets[done] < tail:
-                    raise damaged(path.name, float(index.seconds(targets[done])))
-                done += 1
-                yield frame
-            if done == len(targets):
-                return
-    except av.FFmpegError:
-        if targets[done] < tail:
-            raise damaged(path.name, float(index.seconds(targets[done]))) from None
-    for target in targets[done:]:  # the last packets of a file need not make frames
-        if frame is None:
-            raise InputError(
-                f"{path.name} has no frame that can be decoded at {clock(float(index.seconds(target)))}."
+    def _pixels(
+        self, decoded: Decoded, size: Size, scaler: VideoReformatter, toner: VideoReformatter
+    ) -> np.ndarray:
+        """Upright RGB. A frame of another shape than the first gets black bars, as in a player."""
+        frame, own = decoded.frame, self.turn.size(decoded.width, decoded.frame.height)
+        wider = own[0] / own[1] / (self.size[0] / self.size[1])
+        wider = 1.0 if abs(wider - 1) < SAME_SHAPE else wider
+        inner = max(1, round(size[0] * min(wider, 1))), max(1, round(size[1] / max(wider, 1)))
+        width, height = self.turn.size(*inner)
+        if frame.color_trc in HDR_CURVES:
+            frame = scaler.reformat(frame, width, height, "yuv444p10le", interpolation="AREA")
+            frame = toner.reformat(
+                frame, format="rgb24", dst_color_trc=ColorTrc.BT709, dst_color_primaries=ColorPrimaries.BT709
             )
-        yield frame
+        else:
+            frame = scaler.reformat(frame, width, height, "rgb24", interpolation="AREA")
+        pixels = self.turn.upright(frame.to_ndarray())
+        if inner != tuple(size):
+            across, down = size[0] - inner[0], size[1] - inner[1]
+            pixels = np.pad(
+                pixels, [(down // 2, down - down // 2), (across // 2, across - across // 2), (0, 0)]
+            )
+        return np.ascontiguousarray(pixels)
 
 
-def _decode_needed(path: Path, index: FrameIndex, targets: np.ndarray) -> Iterator[av.VideoFrame]:
-    """Decode from the key frame before each target up to the target, and skip the rest of the file."""
-    # The first frame can name its encoder, whose quirks the decoder must know for all the others.
-    targets = np.append(index.stamps[0], targets)
-    runs: dict[int, set[int]] = {}
-    for key, target in zip(index.key_before(targets).tolist(), targets.tolist(), strict=True):
-        runs.setdefault(key, set()).add(target)
-    wanted = set(targets.tolist())
-    with open_container(path) as container:
-        stream = picture_stream(container, path.name)
-        decoder = stream.codec_context
-        decoder.thread_type = "AUTO"
-        packets, position = container.demux(stream), int(index.keys[0])
-        decoding = False
-        for key, missing in runs.items():
-            if (key - position) * index.tick > SEEK_DISTANCE:
-                yield from decoder.decode(None)
-                container.seek(key - round(SEEK_MARGIN / index.tick), stream=stream)
-                packets, decoding = container.demux(stream), False
-            # With open groups of pictures, the last run may have read past this key frame already.
-            started = decoding and position >= key
-            for packet in packets if missing else ():
-                if not packet.size or (at := stamp(packet)) is None:
-                    continue
-                position = max(position, at)
-                if not started and not (packet.is_keyframe and at >= key):
-                    if decoding:
-                        yield from decoder.decode(None)
-                        decoder.flush_buffers()
-                        decoding = False
-                    continue
-                started = decoding = True
-                packet.pts = at
-                decoder.skip_frame = "DEFAULT" if at in wanted else "NONREF"
-                yield from decoder.decode(packet)
-                if at in wanted:
-                    runs[int(index.key_before(np.asarray(at)))].discard(at)
-                if not missing:
-                    break
-        yield from decoder.decode(None)
+def _state(path: Path) -> tuple[int, ...]:
+    """What changes whenever a file is written to or replaced, and also when it is only touched."""
+    try:
+        status = path.stat()
+    except OSError:
+        raise InputError(f"{path.name} is no longer there.") from None
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+@lru_cache(64)
+def _digest_when(path: Path, state: tuple[int, ...]) -> str:
+    return files.digest(path)

@@ -65,7 +65,7 @@ class Extractor:
 
         def series(offset: float) -> np.ndarray:
             times = np.arange(offset * stride, video.duration, stride).tolist()
-            pictures = video.frames(times, backbone.size)
+            pictures = (frame for _, frame in video.readable(times, backbone.size))
             return self._embedded(backbone, ("frames", video.digest, offset, stride), pictures)
 
         return np.concatenate([series(part / self.recipe.fps) for part in range(self.recipe.fps)])

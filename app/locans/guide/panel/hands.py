@@ -97,9 +97,11 @@ class Hands:
 
     def _laid(self, times: Sequence[float]) -> Iterator[tuple[np.ndarray, np.ndarray] | None]:
         """Each frame as the photo sees the panel, and where it has pixels. None if it shows no panel."""
-        for frame in self._video.frames(times, self._video.fit(FRAME_SIDE)):
-            matrix, _ = homography(View.of(frame), self._view)
-            if matrix is None:
+        for frame in self._video.read(times, self._video.fit(FRAME_SIDE)):
+            if (
+                not isinstance(frame, np.ndarray)
+                or (matrix := homography(View.of(frame), self._view)[0]) is None
+            ):
                 yield None
                 continue
             warp = self._to_canvas @ matrix

@@ -142,7 +142,8 @@ def clearest_view(video: VideoFile, ocr: Ocr, cache: Cache) -> Photo:
 
     def choose() -> bytes:
         times = video.snap([0.0, *sample_times(video.whole, SURVEYED - 1)], video.duration / SURVEYED / 8)
-        frames = list(video.frames(times, video.fit(FRAME_SIDE)))
+        read = dict(video.readable(times, video.fit(FRAME_SIDE)))
+        times, frames = list(read), list(read.values())
         views = [View.of(frame) for frame in frames]
         shared = np.ones(len(frames))
         for first in range(len(frames)):

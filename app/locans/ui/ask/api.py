@@ -32,8 +32,10 @@ def register(setups: dict[str, work.AskEngineChoice]) -> None:
         try:
             if not video:
                 raise InputError("There is no video: send one with the question.")
-            if not isinstance(options, str) and not all(isinstance(text, str) for text in options or ()):
-                raise InputError("The options must be a list of texts.")
+            if not isinstance(engine := engine or default, str) or engine not in setups:
+                raise InputError(f"The engine must be one of {', '.join(setups)}.")
+            if not isinstance(transcribe, bool | None):
+                raise InputError("`transcribe` must be true or false.")
             limits.QUESTION.check(
                 len(boundary or "") + len(right_answer or ""), "The boundary or right answer"
             )

@@ -8,9 +8,10 @@ from pathlib import Path
 import gradio as gr
 from gradio_client.utils import is_http_url_like
 from starlette.datastructures import Headers
+from starlette.formparsers import MultiPartException
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from locans import limits
 from locans.ui.serving.uploads import uploads_folder
@@ -35,7 +36,7 @@ class Guard:
     """Middleware, which sees a request before Gradio does."""
 
     def __init__(self, app: ASGIApp) -> None:
-        self.uploads = RequestBodyLimitMiddleware(app, int(limits.UPLOAD.value * 2**20) + ENVELOPE)
+        self.uploads = RequestBodyLimitMiddleware(_tidy(app), int(limits.UPLOAD.value * 2**20) + ENVELOPE)
         self.others = RequestBodyLimitMiddleware(app, int(limits.SCRIPT.value * ESCAPED) + ENVELOPE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -48,6 +49,25 @@ class Guard:
         elif route == "upload" and _size(scope) > shutil.disk_usage(uploads_folder()).free:
             app = PlainTextResponse(NO_ROOM, 507)
         await app(scope, receive, send)
+
+
+def _tidy(app: ASGIApp) -> ASGIApp:
+    """Gradio deletes what it has of an upload only after a fault in the form, so a break is made into one."""
+
+    async def upload(scope: Scope, receive: Receive, send: Send) -> None:
+        whole = False
+
+        async def receive_or_fail() -> Message:
+            nonlocal whole
+            message = await receive()
+            if message["type"] == "http.disconnect" and not whole:
+                raise MultiPartException("The upload was broken off.")
+            whole = not message.get("more_body")
+            return message
+
+        await app(scope, receive_or_fail, send)
+
+    return upload
 
 
 def _size(scope: Scope) -> int:

@@ -6,6 +6,7 @@ import shutil
 import time
 from contextlib import suppress
 from pathlib import Path
+from tempfile import gettempprefix
 from urllib.parse import quote
 
 from locans import limits
@@ -44,10 +45,10 @@ def url(path: Path) -> str:
 
 
 def sweep() -> None:
-    """Remove the files that have expired, then the oldest until the rest fit."""
-    now, kept = time.time(), 0
+    """Remove the files that have expired or never arrived whole, then the oldest until the rest fit."""
+    folder, now, kept = uploads_folder(), time.time(), 0
     found = []
-    for path in uploads_folder().rglob("*"):
+    for path in folder.rglob("*"):
         with suppress(OSError):
             found.append((path.stat(), path))
     for status, path in sorted(found, key=lambda entry: -entry[0].st_mtime):
@@ -59,5 +60,6 @@ def sweep() -> None:
                 continue
             kept += status.st_size
             crowded = kept > limits.UPLOADS_SIZE.value * 2**20 and age > BUSY_SECONDS
-            if crowded or age > limits.RETENTION.value * 3600:
+            abandoned = path.parent == folder and path.name.startswith(gettempprefix()) and age > BUSY_SECONDS
+            if crowded or abandoned or age > limits.RETENTION.value * 3600:
                 path.unlink()
