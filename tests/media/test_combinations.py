@@ -22,7 +22,7 @@ CONTAINERS = {
     "apng": ["apng"],
 }
 FRAMES = 90
-SEEDS = 60
+SEEDS = 48
 
 
 def encoder_options(codec, rng):

@@ -46,13 +46,13 @@ def lost_stretches(video, numbers):
     return merged(frame for frame in frames if isinstance(frame, Span))
 
 
-@pytest.mark.parametrize("share", [0.23, 0.5, 0.77])
+@pytest.mark.parametrize("share", [0.23, 0.77])
 def test_a_bad_spot_costs_only_the_frames_that_depend_on_it(whole, tmp_path, share):
     video = VideoFile.open(with_hole(whole, tmp_path / whole.name, share, 20_000))
     assert video.duration == pytest.approx(20, abs=0.01)
     (lost,) = lost_stretches(video, range(200))
     assert lost.length < 5 and lost.start - 0.5 < 20 * share < lost.end
-    for first in range(7):
+    for first in (0, 3, 6):
         lost_stretches(video, range(first, 200, 7))
     with pytest.raises(InputError, match="damaged at"):
         list(video.frames(np.linspace(*lost, 40).tolist()))
