@@ -100,3 +100,8 @@ def test_any_text_gives_lines_or_one_sentence(pieces):
 def test_a_buttons_file_is_not_read_as_a_manual():
     with pytest.raises(InputError, match="table of buttons"):
         parse_script("name,x,y,w,h\npower,10,20,30,40\n")
+
+
+def test_a_manual_has_plain_spaces_and_no_long_runs_of_them():
+    lines = parse_script(f"  1.\xa0Press\u2009Start.\nThen{' ' * 49_000}wait.")
+    assert [line.text for line in lines] == ["  1. Press Start.", f"Then{' ' * 40}wait."]

@@ -15,6 +15,8 @@ from locans.text.tidy import printable
 
 BYTES_PER_CHARACTER = 4  # at most, in any encoding that is read
 
+_ODD_SPACE = re.compile(r"[^\S\t\n ]")  # such as the no-break spaces of a word processor
+_LONG_BLANK = re.compile(r"(?<=[ \t]{40})[ \t]+")  # more than any indent, and slow for later patterns
 _BOX = re.compile(r"(?:[,;\t]\d{1,5}){4}")
 
 
@@ -39,6 +41,7 @@ def read_script(path: str | Path) -> list[Line]:
 def parse_script(text: str, name: str = "The script") -> list[Line]:
     limits.SCRIPT.check(len(text), name)
     text = "\n".join(row.rstrip() for row in map(printable, text.splitlines()))
+    text = _LONG_BLANK.sub("", _ODD_SPACE.sub(" ", text))
     if (cues := parse_cues(text, name)) is not None:
         return _filled([Line(*cue) for cue in cues], name)
     rows = [row for row in text.splitlines() if row.strip()]
