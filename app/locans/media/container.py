@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain
+from operator import attrgetter
 from pathlib import Path
 
 import av
@@ -65,7 +66,7 @@ def picture_stream(container: InputContainer, name: str) -> av.VideoStream:
 def packets_of(container: InputContainer, *streams: av.stream.Stream) -> Iterator[av.Packet]:
     """The packets that hold something, as far as the file can be read."""
     with suppress(av.FFmpegError):
-        yield from (packet for packet in container.demux(*streams) if packet.size)
+        yield from filter(attrgetter("size"), container.demux(*streams))
 
 
 def list_packets(container: InputContainer, picture: av.VideoStream, name: str) -> list[np.ndarray]:
