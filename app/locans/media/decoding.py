@@ -145,6 +145,9 @@ class _Reader:
     def decode(self, packet: av.Packet | None) -> list[av.VideoFrame]:
         frames = self.decoder.decode(packet)
         for frame in frames if self._index.reordered else ():  # count them, from each key frame
+            if self._index.codec == "mpeg4":  # or as FFmpeg does, by the packet that brought them out
+                frame.pts = self._shown = self._next - 1 - (packet is not None)
+                continue
             keys = np.flatnonzero(self._index.table["key"][self._shown + 1 : (frame.pts or 0) + 1])
             frame.pts = self._shown = self._shown + 1 + int(keys.max(initial=0))
         return frames

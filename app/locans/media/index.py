@@ -1,5 +1,6 @@
 """When each frame is shown, from the packets themselves: headers misstate counts and durations."""
 
+import re
 from bisect import bisect_right
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,7 @@ SLACK = 1.0  # seconds by which a header's length may be off
 MOST_LAG = 4  # packets by which the times of decoding that FFmpeg works out can lag
 PACKET_HEADER, TAGS = 64, 1024  # the most bytes that a container adds to a packet, and puts between two
 SILENT = ("matroska,webm", "flv")  # formats whose readers pass over a hole without a word
+PACKED = re.compile(rb"DivX\d+(b|Build)\d+p")  # DivX and Xvid say so when they put two frames in a packet
 JOINABLE = ("mpegts", "mpeg")
 UNORDERED = ("avi", "asf", "h264", "hevc")  # formats that do not say in which order frames are shown
 
@@ -79,6 +81,9 @@ def index_frames(path: Path) -> FrameIndex:
         reordered = (
             stream.codec_context.reorder_depth if kind in UNORDERED and codec in ("h264", "hevc") else 0
         )
+        if codec == "mpeg4" and PACKED.search(stream.codec_context.extradata or b""):
+            reordered, table["start"], table["closed"] = 1, np.sort(table["start"]), False
+            table["key"] &= table["size"] > PACKET_HEADER  # the others only hold a place
     table["key"][0] |= not table["key"].any()
     flagged = table["corrupt"] | np.roll(table["corrupt"], 1)  # the flag can come a packet early
     broken = _passed_over(table, np.append(sound, others)) if silent else flagged
