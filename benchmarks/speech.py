@@ -37,11 +37,14 @@ SECONDS = 34
 LEVEL = 0.05  # of the speech, as a root mean square
 BELOW = {"alone": np.inf, "music": 0, "crowd": 5}  # decibels by which the other sound is quieter
 VOICES = 12  # in a crowd: other prompts, played backwards
-FALLBACKS = {
+LONG_FORM = {
     "temperature": (0.0, 0.2, 0.4, 0.6, 0.8, 1.0),
     "logprob_threshold": -1.0,
     "compression_ratio_threshold": 1.35,
     "no_speech_threshold": 0.6,
+    "return_timestamps": True,
+    "return_token_timestamps": True,
+    "return_segments": True,
 }
 
 normalised = EnglishTextNormalizer({})
@@ -118,11 +121,11 @@ def long_form(name: str) -> Callable[[VideoFile], list[Line]]:
         inputs = processor.feature_extractor(
             samples, sampling_rate=RATE, truncation=False, return_attention_mask=True, return_tensors="pt"
         ).to(runtime.device, runtime.dtype)
-        out = model.generate(**inputs, **FALLBACKS, return_timestamps=True, return_token_timestamps=True)
+        out = model.generate(**inputs, **LONG_FORM)
         return [
             Line(
                 processor.decode(part["tokens"], skip_special_tokens=True),
-                Span(float(part["start"]), float(part["end"])),
+                Span(*part["token_timestamps"][[1, -1]].tolist()),
             )
             for part in out["segments"][0]
         ]
