@@ -72,6 +72,13 @@ def test_a_changed_video_is_asked_again_and_a_touched_one_is_not(finder, charade
     assert finder.asked == ["a red screen", "all of it", "a red screen"]
 
 
+def test_new_subtitles_count_as_a_changed_video(finder, charades, tmp_path):
+    locans(*charades)
+    (tmp_path / "data" / "B.en.srt").write_text("1\n00:00:01,000 --> 00:00:02,000\nHello\n")
+    locans(*charades)
+    assert finder.asked[2:] == ["all of it"]
+
+
 def test_a_video_that_broke_since_is_left_out(finder, charades, tmp_path):
     locans(*charades)
     (tmp_path / "data" / "A.mp4").write_text("no video")

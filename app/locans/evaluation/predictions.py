@@ -16,6 +16,7 @@ from locans.datasets.records import Record
 from locans.errors import InputError
 from locans.evaluation.metrics import Outcome, word_f1
 from locans.media.files import digest, read_json, write_atomically
+from locans.media.subtitles import SUFFIXES, neighbours
 from locans.media.video import VideoFile
 from locans.settings import Settings
 from locans.spans import Span
@@ -25,7 +26,7 @@ RUN, PREDICTIONS, LOCK = "run.json", "predictions*.jsonl", ".lock"
 SAME_LENGTH = 0.5  # seconds; predictions that have no digest of their video are checked by its length
 
 Prediction = dict[str, Any]
-"""`Result.to_dict()`, with the question's `id` in the data set and `video_identity` of its `video`."""
+"""`Result.to_dict()`, with the question's `id` in the data set and the identity of its `video`."""
 
 
 def describe(folder: Path) -> dict[str, Any]:
@@ -92,21 +93,16 @@ def read(folder: Path, records: Sequence[Record]) -> dict[str, Prediction]:
     """The saved predictions for these records, by id. One whose question or video has changed is left out."""
     describe(folder)
     by_id, found = {record.id: record for record in records}, dict[str, Prediction]()
-    is_same_video = _VideoCheck()
+    videos = VideoIdentities()
     for path in sorted(run_folder(folder).glob(PREDICTIONS)):
         for line in path.read_bytes().splitlines():
             with suppress(ValueError, KeyError, TypeError):  # cut short by a kill, or not among the records
                 saved = json.loads(line)
                 record, options = by_id[saved["id"]], tuple(option["text"] for option in saved["options"])
                 same_question = (saved["question"], options) == (record.question, record.options)
-                if same_question and is_same_video(saved, record.video):
+                if same_question and videos.still_fits(saved, record.video):
                     found[record.id] = max(saved, found.get(record.id, saved), key=lambda p: "video" in p)
     return found
-
-
-def video_identity(path: Path) -> dict[str, str]:
-    """The stamp saves reading a video again. A copy has another stamp, but the same digest."""
-    return {"stamp": _stamp(path), "sha256": digest(path)}
 
 
 def outcome(record: Record, prediction: Prediction) -> Outcome:
@@ -123,22 +119,37 @@ def outcome(record: Record, prediction: Prediction) -> Outcome:
     return Outcome(record.kind, correct, span, duration, record.boundaries, record.video_id, overlap)
 
 
-class _VideoCheck:
-    """Whether a prediction is of the video that is there now. Each video is read at most once."""
+class VideoIdentities:
+    """What tells a video, with its subtitle files, from any other. Each file is read at most once."""
 
     def __init__(self) -> None:
         self.digest = cache(digest)
         self.duration = cache(lambda path: VideoFile.open(path).duration)
+        self.subtitles = cache(
+            lambda folder: sorted(p for p in neighbours(folder) if p.suffix.lower() in SUFFIXES)
+        )
 
-    def __call__(self, prediction: Prediction, path: Path | None) -> bool:
+    def of(self, path: Path) -> dict[str, Any]:
+        """The stamp saves reading the video again. A copy has another stamp, but the same digest."""
+        return {"stamp": _stamp(path), "sha256": self.digest(path), "subtitles": self._subtitle_digests(path)}
+
+    def still_fits(self, prediction: Prediction, path: Path | None) -> bool:
+        """Whether a prediction is of the video that is there now."""
         if path is None:  # predictions can be scored on a machine that lacks the videos
             return True
         try:
             if saved := prediction.get("video"):
-                return bool(saved["stamp"] == _stamp(path) or saved["sha256"] == self.digest(path))
+                same = saved["stamp"] == _stamp(path) or saved["sha256"] == self.digest(path)
+                return bool(same and saved["subtitles"] == self._subtitle_digests(path))
             return bool(abs(prediction["duration"] - self.duration(path)) <= SAME_LENGTH)
         except (OSError, InputError):
             return False
+
+    def _subtitle_digests(self, video: Path) -> list[str]:
+        start = f"{video.stem.lower()}."
+        return [
+            self.digest(path) for path in self.subtitles(video.parent) if path.name.lower().startswith(start)
+        ]
 
 
 def _stamp(path: Path) -> str:

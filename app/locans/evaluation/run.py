@@ -15,7 +15,7 @@ from locans.ask.video import Video
 from locans.datasets.records import Record
 from locans.errors import InputError
 from locans.evaluation import predictions
-from locans.evaluation.predictions import Prediction
+from locans.evaluation.predictions import Prediction, VideoIdentities
 from locans.media.video import VideoFile
 from locans.models import hub
 from locans.models.checkpoint import Checkpoint
@@ -103,9 +103,9 @@ def _predict(
         progress("Loading the models", 0.0)
         return Pipeline.load(choice.checkpoint, choice.settings)
 
-    total, done = sum(map(len, videos)), 0
+    total, done, identities = sum(map(len, videos)), 0, VideoIdentities()
     for records in videos:
-        opened = _open(records[0], load, choice.transcribe)
+        opened = _open(records[0], load, choice.transcribe, identities)
         for record in records:
             progress(f"Answering {total:,} question{'s' * (total != 1)}", done / total)
             done += 1
@@ -125,13 +125,13 @@ def _predict(
 
 
 def _open(
-    record: Record, load: Callable[[], Pipeline], transcribe: bool
-) -> tuple[Video, dict[str, str]] | str:
+    record: Record, load: Callable[[], Pipeline], transcribe: bool, identities: VideoIdentities
+) -> tuple[Video, dict[str, Any]] | str:
     """The record's video with its identity, or what is wrong with it."""
     if record.video is None:
         return f"The folder has no video {record.video_id}."
     try:
-        identity, file = predictions.video_identity(record.video), VideoFile.open(record.video)
+        identity, file = identities.of(record.video), VideoFile.open(record.video)
     except (InputError, OSError) as error:
         return str(error)
     pipeline = load()  # a wrong setting is no fault of this video, so it ends the run

@@ -90,7 +90,7 @@ def _candidates(video: VideoFile, look_beside: bool) -> Iterator[Subtitles]:
 def _beside(video: VideoFile) -> Iterator[Subtitles]:
     """For `talk.mp4`: `talk.srt`, `talk.en.vtt`, `Subs/talk.eng.sdh.srt`. Not `talk.2.srt` or `talk2.srt`."""
     named = []
-    for path in _neighbours(video.path.parent):
+    for path in neighbours(video.path.parent):
         stem = f"{path.stem.lower()}."
         for own in (f"{video.path.name.lower()}.", f"{video.path.stem.lower()}."):
             if stem.startswith(own) and path.suffix.lower() in SUFFIXES:
@@ -104,7 +104,7 @@ def _beside(video: VideoFile) -> Iterator[Subtitles]:
                 yield Subtitles(read_subtitles(path), next(iter(languages), None), partial)
 
 
-def _neighbours(folder: Path) -> Iterator[Path]:
+def neighbours(folder: Path) -> Iterator[Path]:
     with suppress(OSError):
         for path in folder.iterdir():
             yield from path.iterdir() if path.name.lower() in FOLDERS and path.is_dir() else [path]
