@@ -8,6 +8,7 @@ SIGLIP = "google/siglip2-base-patch16-224"
 SMOLVLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 WHISPER = "openai/whisper-base"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+ROBERTA = "deepset/tinyroberta-squad2"
 
 # What the papers' networks are trained on.
 BERT = "google-bert/bert-base-uncased"
@@ -20,6 +21,7 @@ REVISIONS = {
     SMOLVLM: "4cde9d208e19519c36917aa170fffc7e381aa0ad",
     WHISPER: "e37978b90ca9030d5170a5c07aadb050351a65bb",
     MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    ROBERTA: "12b287c9df677e28b07f0a023850dba68c997dbf",
     BERT: "86b5e0934494bd15c9632b12f734a8a67f723594",
     RESNET: "767268603ca0cb0bfe326fa87277f19c419566ef",
 }
@@ -37,6 +39,7 @@ class Settings:
     frames: int | None = None  # that the answerer sees
     frame_side: int | None = None  # of those frames, in pixels
     encoder: str = MINILM  # compares sentences by their meaning
+    reader: str = ROBERTA  # finds the answer in what is said or written
     weights: str | None = None  # a folder that `locans fit` wrote, whose weights go before the shipped ones
 
     def __post_init__(self) -> None:

@@ -1,80 +1,82 @@
-"""The locator's reasoning, on made-up evidence whose truth is known."""
-
-from types import SimpleNamespace
+"""The locator with its shipped weights, on made-up timelines whose truth is known."""
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from locans.ask.locating import locate as module
-from locans.ask.locating.belief import Evidence
+from locans import Settings
+from locans.ask.answering.looking import choose_frames
+from locans.ask.evidence.timeline import Timeline
+from locans.ask.locating.levels import levels
+from locans.ask.locating.locate import locate, looked_closer, named_span
 from locans.ask.wording import Wording
+from locans.models.fitted import Fitted
 from locans.spans import PAPER_SCALES, TABLE_VI, Span, iou
 
-DOG = Wording("dog")
+WEIGHTS = Fitted.load("locator", [Settings.locator])
 
 
-def locate(duration, events, wording=DOG, *, count=24, floor=-8.0, scales=PAPER_SCALES, cuts=True):
-    """Locate in a video whose `events` are relevant, and are shots of their own if there are `cuts`."""
+def located(duration, events, *, count=24, scales=PAPER_SCALES, **wording):
+    """The places and levels in a video whose `events` are relevant, and are shots of their own."""
 
     def gather(closer):
         times = np.unique([*(part.middle for part in Span(0, duration).split(count)), *closer])
         inside = np.array([any(start <= time < end for start, end in events) for time in times])
-        return Evidence(times, np.where(inside, 2.0, floor), np.eye(2)[inside * cuts * 1], duration)
+        edges = np.concatenate([[0], (times[1:] + times[:-1]) / 2, [duration]])
+        embeddings = np.array([[1.0, 0.0], [0.6, 0.8]])[inside * 1, None].repeat(2, 1)
+        return Timeline(times, edges, embeddings, np.where(inside, 2.0, -8.0)[:, None].repeat(2, 1))
 
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(module, "at_cuts", lambda span, video, evidence: span)  # there are no pixels
-        video = SimpleNamespace(duration=duration, file=SimpleNamespace(whole=Span(0, duration)))
-        return module.locate(video, wording, scales, gather)
+    asked = Wording("the dog", "find", chances={"find": 1.0}, **wording)
+    timeline = looked_closer(gather, asked, WEIGHTS)
+    places = locate(timeline, asked, WEIGHTS)
+    return places, levels(places.belief, timeline, scales)
 
 
 def test_the_span_is_tighter_than_the_smallest_proposal():
-    found = locate(48, [(20, 24)])
-    assert found.levels[0].winner.label == "[1/2 (1/5)]"
-    assert found.span == pytest.approx((20, 24))
+    places, (level,) = located(48, [(20, 24)])
+    assert level.winner.label == "[1/2 (1/5)]"
+    assert places.span == pytest.approx((20, 24))
 
 
-def test_a_question_about_nothing_in_particular_takes_the_whole_video():
-    found = locate(48, [(20, 24)], Wording(""))
-    assert (found.levels[0].winner.parts, found.span, found.found) == (1, (0, 48), True)
+def test_a_long_event_is_covered_whole():
+    assert located(120, [(60, 100)], count=60)[0].span == (60, 100)
 
 
-def test_a_repeated_event_gives_a_runner_up_and_first_or_last_chooses():
-    events = [(4, 10), (30, 36)]
-    for order, (best, other) in {-1: events, 1: events[::-1]}.items():
-        found = locate(48, events, Wording("dog", order=order))
-        assert (found.span, found.runners_up) == (best, (other,))
+def test_the_wording_alone_settles_some_spans():
+    assert named_span(Wording(""), 50) == (0, 50)
+    assert named_span(Wording("", place=1), 50) == (40, 50)
+    assert named_span(Wording("dog", during=Span(18, 22)), 50) == (18, 22)
+    assert named_span(Wording("dog", during=Span(0, 20)), 50) is None
 
 
-@pytest.mark.parametrize(("place", "within"), [(0, (0, 16)), (0.5, (12, 36)), (1, (32, 48))])
-def test_time_words_decide_when_the_frames_do_not(place, within):
-    span = locate(48, [(0, 48)], Wording("dog", place=place)).span
-    assert span.within(Span(*within)) == span
+def test_every_repeat_is_a_match_and_first_or_last_chooses():
+    events = ((4, 10), (18, 22), (30, 36))
+    for order, best in {-1: events[0], 1: events[-1]}.items():
+        places, _ = located(48, events, order=order)
+        assert (places.span, places.matches) == (best, events)
 
 
-def test_after_and_before_move_the_span():
-    assert locate(48, [(20, 26)], Wording("dog", side=1, apart=True)).span.start == 26
-    assert locate(48, [(20, 26)], Wording("dog", side=-1, apart=True)).span.end == 20
-    reaction = locate(48, [(20, 26)], Wording("dog", side=1), cuts=False).span
-    assert 20 < reaction.start < 26 < reaction.end
+@pytest.mark.parametrize(("place", "event"), [(0, (2, 8)), (0.5, (22, 28)), (1, (40, 46))])
+def test_time_words_decide_when_the_frames_do_not(place, event):
+    assert located(48, [(2, 8), (22, 28), (40, 46)], place=place)[0].span == event
+
+
+def test_what_is_shown_after_or_before_lies_next_to_it():
+    assert located(48, [(20, 26)], side=1, apart=True)[0].span.start == 26
+    assert located(48, [(20, 26)], side=-1, apart=True)[0].span.end == 20
 
 
 def test_given_times_bound_the_search():
-    assert locate(48, [(4, 10), (30, 36)], Wording("dog", during=Span(-24, 99))).span == (30, 36)
-    assert locate(48, [(4, 10)], Wording("dog", during=Span(18, 22))).span == (18, 22)
+    places, _ = located(48, [(4, 10), (30, 36)], during=Span(-24, 99))
+    assert (places.span, places.matches) == ((30, 36), ((30, 36),))
 
 
-def test_nothing_matches():
-    assert not locate(48, [], Wording("dog", place=1)).found
-    assert not locate(48, []).found
-
-
-def test_an_hour_is_zoomed_into_until_the_event_is_found_to_the_second():
-    found = locate(3600, [(2001, 2010)], count=517)
-    assert [round(level.window.length) for level in found.levels] == [3600, 720, 144, 29]
-    assert all(level.window.holds(2005) for level in found.levels)
-    assert iou(found.span, [Span(2001, 2010)]) > 0.75
+def test_a_short_event_in_an_hour_stays_short():
+    places, found = located(3600, [(2001, 2010)], count=517)
+    assert [round(level.window.length) for level in found] == [3600, 720, 144, 29]
+    assert all(level.window.holds(2005) for level in found)
+    assert iou(places.span, [Span(2001, 2010)]) > 0.75
 
 
 @given(
@@ -88,8 +90,17 @@ def test_an_hour_is_zoomed_into_until_the_event_is_found_to_the_second():
 def test_any_video_gives_a_span_inside_it_and_scores_that_sum_to_one(
     duration, at, scales, count, side, apart
 ):
-    wording = Wording("dog", side=side, apart=apart)
-    found = locate(duration, [(at * duration, at * duration + 5)], wording, count=count, scales=scales)
-    assert 0 <= found.span.start < found.span.end <= duration
-    assert all(sum(level.scores) == pytest.approx(1) for level in found.levels)
-    assert found.span.overlap(found.levels[-1].winner.span)
+    event = (at * duration, at * duration + 5)
+    places, found = located(
+        duration, [event], count=count, scales=scales, side=side, apart=apart and bool(side)
+    )
+    assert places.matches and all(
+        0 <= start < end <= duration for start, end in (places.span, *places.matches)
+    )
+    assert all(sum(level.scores) == pytest.approx(1) for level in found)
+
+
+def test_frames_are_chosen_across_the_span_by_relevance_and_change():
+    relevance, shots = np.array([0, 1, 1, 0.5]), np.eye(2)[[0, 0, 0, 1]]
+    assert choose_frames(relevance, shots, 2) == [1, 3]
+    assert choose_frames(relevance, shots, 9) == [0, 1, 2, 3]

@@ -51,7 +51,8 @@ def test_the_order_and_lettering_of_options_change_nothing(pipeline, animals):
 
 def test_the_whole_video_wins_a_question_about_all_of_it(pipeline, animals):
     result = pipeline.ask(animals, "What is this video about?")
-    assert "; then " in result.answer and any(word in result.answer for word in ("parrot", "bird", "dog"))
+    assert result.kind == "summary" and len(result.reply.chapters) >= 4
+    assert any(chapter.span.holds(15) and "dog" in chapter.text for chapter in result.reply.chapters)
     assert (result.span, result.location.levels[0].winner.label) == ((0, 20), "[1/2 (1/1)]")
 
 
@@ -111,14 +112,14 @@ def test_subtitles_locate_and_answer(pipeline, scene, tmp_path):
 def test_transcription_locates_what_is_only_said(pipeline):
     example = json.loads((folder := shipped("assets") / "guide").joinpath("example.json").read_text())
     line = example["narration"][len(example["narration"]) // 2]
-    result = next(pipeline.stream(pipeline.open(folder / example["video"], transcribe=True), line["text"]))
+    result = next(pipeline.stream(pipeline.open(folder / example["video"]), line["text"]))
     assert result.span.holds(sum(line["span"]) / 2)
 
 
 def test_a_second_question_decodes_and_embeds_no_frame_again(pipeline, animals, monkeypatch, tmp_path):
     first = pipeline.ask(animals, "When does the dog appear?")
     (renamed := tmp_path / "other name.mp4").write_bytes(ANIMALS.read_bytes())
-    monkeypatch.setattr(pipeline.engine.watcher.model, "embed_images", pytest.fail)
+    monkeypatch.setattr(pipeline.models.locator, "embed_regions", pytest.fail)
     monkeypatch.setattr(
         VideoFile, "frames", lambda self, times, size: iter(()) if not times else pytest.fail()
     )
@@ -161,7 +162,7 @@ def test_running_out_of_gpu_memory_is_one_sentence_and_not_the_end(pipeline, ani
         raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 GiB")
 
     with monkeypatch.context() as patch:
-        patch.setattr(pipeline.engine.answerer, "log_likelihoods", full)
+        patch.setattr(pipeline.models.answerer.model, "log_likelihoods", full)
         with pytest.raises(LocansError, match="ran out of memory"):
             pipeline.ask(animals, "What is the dog doing?", OPTIONS)
     assert pipeline.ask(animals, "When does the dog appear?").found
@@ -177,5 +178,5 @@ def test_after_encoding_ahead_an_answer_is_the_same_and_encodes_no_frame(pipelin
     expected = pipeline.ask(pipeline.open(path), "What colour is it?")
     ahead = Pipeline(pipeline.engine, cache=Cache(tmp_path))
     ahead.anticipate(video := ahead.open(path))
-    monkeypatch.setattr(pipeline.engine.answerer, "see", pytest.fail)
+    monkeypatch.setattr(pipeline.models.answerer.model, "see", pytest.fail)
     assert ahead.ask(video, "What colour is it?") == expected

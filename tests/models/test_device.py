@@ -32,22 +32,24 @@ def settings(tmp_path_factory):
     return write_tiny_models(tmp_path_factory.mktemp("tiny"), device="cpu", precision="float32")
 
 
-def outputs(engine):
+def outputs(pipeline):
+    answerer, locator = pipeline.models.answerer.model, pipeline.models.locator
     frames = [scene_frame(0), scene_frame(13)]
     exchanges = [Exchange("Which?", reply=" red"), Exchange("Which?", reply=" blue")]
-    likelihoods = engine.answerer.log_likelihoods(engine.answerer.see(frames), exchanges)
+    likelihoods = answerer.log_likelihoods(answerer.see(frames), exchanges)
     return (
-        engine.watcher.model.embed_images(frames),
-        engine.watcher.model.embed_texts(["red"]),
+        locator.embed_images(frames),
+        locator.embed_texts(["red"]),
         np.concatenate(likelihoods),
     )
 
 
 @pytest.mark.parametrize(("device", "precision"), RUNTIMES)
+@pytest.mark.model
 def test_it_agrees_with_float32_and_with_itself(settings, scene, device, precision):
     pipeline = Pipeline.load(settings=replace(settings, device=device, precision=precision))
-    exact = outputs(Pipeline.load(settings=settings).engine)
-    for got, wanted, tolerance in zip(outputs(pipeline.engine), exact, (0.03, 0.03, 0.2), strict=True):
+    exact = outputs(Pipeline.load(settings=settings))
+    for got, wanted, tolerance in zip(outputs(pipeline), exact, (0.03, 0.03, 0.2), strict=True):
         assert got == pytest.approx(wanted, abs=tolerance)
     for options in (None, ["red", "blue"]):
         first, again = (pipeline.ask(pipeline.open(scene), "Which colour?", options) for _ in range(2))

@@ -1,10 +1,10 @@
 """What the pipeline needs from a model that locates and answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Protocol
 
 from locans.ask.query import Query
-from locans.ask.result import Answer, Location
+from locans.ask.result import Answer, Location, Result
 from locans.ask.video import Video
 from locans.progress import Progress
 from locans.spans import Scales, Span
@@ -18,6 +18,16 @@ class Engine(Protocol):
         """`pretrained`, or the checkpoint's name."""
         ...
 
+    @property
+    def model_names(self) -> Mapping[str, str]:
+        """The pretrained models that it uses, by job."""
+        ...
+
+    @property
+    def listens(self) -> bool:
+        """Whether it has any use for speech."""
+        ...
+
     def prepare(self, video: Video, progress: Progress) -> None:
         """Do and cache the work that no question changes."""
         ...
@@ -26,10 +36,15 @@ class Engine(Protocol):
         """Do and cache work that only some questions will need. It changes no result."""
         ...
 
-    def locate(self, video: Video, query: Query, scales: Scales | None, progress: Progress) -> Location:
-        """`scales` is the proposal set, or None for the engine's own."""
+    def ask(
+        self, video: Video, query: Query, scales: Scales | None, after: Result | None, progress: Progress
+    ) -> Iterator[tuple[Location, Answer]]:
+        """First the location with an empty answer, and then the answer as it grows.
+
+        `scales` is the proposal set, or None for the engine's own. `after` is the previous question's result.
+        """
         ...
 
-    def answer(self, video: Video, query: Query, span: Span) -> Iterator[Answer]:
-        """The answer from `span` alone, as it grows. The last one is complete."""
+    def answer(self, video: Video, query: Query, span: Span, after: Result | None) -> Answer:
+        """The answer from `span` alone."""
         ...

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from locans import spans
@@ -9,19 +10,20 @@ from locans.ask.engine import Engine
 from locans.ask.query import Query
 from locans.ask.result import Answer, Result
 from locans.ask.video import Video
-from locans.ask.wording import read
 from locans.errors import InputError, out_of_memory_explained
 from locans.media.cache import Cache
-from locans.media.subtitles import subtitles_of
+from locans.media.subtitles import read_subtitles, subtitles_of
 from locans.media.video import VideoFile
 from locans.media.voice import has_speech
 from locans.models.loader import Models
 from locans.progress import Progress, silent
 from locans.settings import Settings
-from locans.spans import Scales, clock
+from locans.spans import Scales
 from locans.text.language import is_english
 
+LISTENED_AT_ONCE = 180.0  # seconds; a longer video is listened to when a question needs its speech
 ENGLISH_ONLY = "The span is found in many languages, but the answerer knows English best, and answers in it."
+NOT_HEARD = "There is speech in this video that was not heard, because listening is turned off."
 
 Options = Sequence[str] | str | None
 
@@ -35,36 +37,57 @@ class Pipeline:
         self.cache = cache or Cache()
 
     @classmethod
-    def load(cls, checkpoint: str | Path | None = None, settings: Settings | None = None) -> "Pipeline":
-        """The pretrained models, or the paper's network from a folder, a hub id or a shipped name."""
-        models = Models(settings)
+    def load(
+        cls,
+        checkpoint: str | Path | None = None,
+        settings: Settings | None = None,
+        *,
+        cache: Cache | None = None,
+        lazy: bool = False,
+    ) -> "Pipeline":
+        """The pretrained models, or the paper's network from a folder, a hub id or a shipped name.
+
+        With `lazy`, even the answerer waits until a question needs it, as the models for words always do.
+        """
+        models, cache = Models(settings), cache or Cache()
         if checkpoint:
             from locans.ask.network.engine import TrainedEngine
 
-            return cls(TrainedEngine.load(checkpoint, models.runtime), settings)
+            return cls(TrainedEngine.load(checkpoint, models.runtime), settings, cache)
         from locans.ask.pretrained import PretrainedEngine
 
-        return cls(PretrainedEngine(models), settings)
+        engine = PretrainedEngine(models)
+        if not lazy:
+            engine.warm(cache)
+        return cls(engine, settings, cache)
 
     def open(
-        self, path: str | Path | VideoFile, *, transcribe: bool = False, progress: Progress = silent
+        self,
+        path: str | Path | VideoFile,
+        *,
+        transcribe: bool = True,
+        subtitles: str | Path | None = None,
+        progress: Progress = silent,
     ) -> Video:
         """Decode and encode what every question needs. What the cache already holds is not done again.
 
-        A subtitle track counts as evidence. Without one, `transcribe` listens to the speech.
+        The speech comes from the `subtitles` file, else from one beside the video or a track in it, and else
+        from listening, unless `transcribe` is false.
         """
         file = path if isinstance(path, VideoFile) else VideoFile.open(path)
-        lines = subtitles_of(file, look_beside=file is not path)
-        if transcribe and not lines and has_speech(file):
-            lines = self.models.transcriber.transcribe(file, self.cache, progress)
-        video = Video(file, self.cache, tuple(lines))
+        video = Video(file, self.cache, tuple(read_subtitles(subtitles) if subtitles else subtitles_of(file)))
         with out_of_memory_explained():
+            if not video.lines and self.engine.listens and has_speech(file):
+                video = (
+                    self._listening(video, progress) if transcribe else replace(video, remarks=(NOT_HEARD,))
+                )
             self.engine.prepare(video, progress)
         return video
 
     def anticipate(self, video: Video, progress: Progress = silent) -> None:
-        """Use idle time to encode the frames that later answers may need. It changes no result."""
+        """Use idle time on the frames and the speech that later answers may need. It changes no result."""
         self.engine.anticipate(video, progress)
+        video.said(video.file.whole, progress)
 
     def ask(
         self,
@@ -72,11 +95,20 @@ class Pipeline:
         question: str,
         options: Options = None,
         *,
+        after: Result | None = None,
         scales: Scales | None = None,
         progress: Progress = silent,
     ) -> Result:
-        """Without options the answer is short free text. With two or more, each gets a probability."""
-        return deque(self.stream(video, question, options, scales=scales, progress=progress), maxlen=1)[0]
+        """Without options the answer is short free text. With two or more, each gets a probability.
+
+        `after` is the previous result on this video. It is used if the question is a follow-up.
+        """
+        results = self.stream(video, question, options, after=after, scales=scales, progress=progress)
+        return deque(results, maxlen=1)[0]
+
+    def locate(self, video: Video, description: str, *, progress: Progress = silent) -> Result:
+        """Where something is, without an answer or the answerer's check."""
+        return next(self.stream(video, description, progress=progress))
 
     def stream(
         self,
@@ -84,32 +116,53 @@ class Pipeline:
         question: str,
         options: Options = None,
         *,
+        after: Result | None = None,
         scales: Scales | None = None,
         progress: Progress = silent,
     ) -> Iterator[Result]:
         """`ask` as it happens: first the span with an empty answer, then the answer as it grows."""
-        query = Query.of(question, options)
-        if not isinstance(video, Video):
-            raise InputError("The video must be opened first: pass what `pipeline.open(path)` returns.")
-        notes: tuple[str, ...] = () if is_english(query.question) else (ENGLISH_ONLY,)
-        if (named := read(query.question).during) and named.start >= video.duration:
-            notes += (f"The video ends at {clock(video.duration)}, before the time in the question.",)
+        query, engine = Query.of(question, options), self.engine
+        _check(video, after)
+        language = () if is_english(query.question) else (ENGLISH_ONLY,)
         with out_of_memory_explained():
-            location = self.engine.locate(video, query, scales, progress)
-
-        def result(answer: Answer) -> Result:
-            told, lost = video.notes + notes, video.unreadable
-            return Result(query, video.duration, self.engine.name, location, answer, told, unreadable=lost)
-
-        yield result(Answer("", location.span))
-        progress("Answering", 0.0)
-        with out_of_memory_explained():
-            yield from map(result, self.engine.answer(video, query, location.span))
+            for count, (location, answer) in enumerate(engine.ask(video, query, scales, after, progress)):
+                notes = (*video.notes, *language, *answer.notes)
+                result = Result(query, video.duration, engine.name, location, answer, notes)
+                yield replace(result, unreadable=video.unreadable, models=engine.model_names)
+                if not count:
+                    progress("Answering", 0.0)
 
     def answer_from(
-        self, video: Video, span: Sequence[float], question: str, options: Options = None
+        self,
+        video: Video,
+        span: Sequence[float],
+        question: str,
+        options: Options = None,
+        *,
+        after: Result | None = None,
     ) -> Answer:
         """The answer from a span of your choice, without locating."""
-        answers = self.engine.answer(video, Query.of(question, options), spans.checked(span, video.duration))
+        _check(video, after)
+        query, chosen = Query.of(question, options), spans.checked(span, video.duration)
         with out_of_memory_explained():
-            return deque(answers, maxlen=1)[0]
+            return self.engine.answer(video, query, chosen, after)
+
+    def _listening(self, video: Video, progress: Progress) -> Video:
+        """The video with its transcript, or if it is long, with the means to get any part of that."""
+        file = video.file
+        video = replace(
+            video,
+            listening=lambda span, progress: self.models.transcriber.hear(
+                file, self.cache, progress, within=span
+            ),
+        )
+        if video.duration > LISTENED_AT_ONCE:
+            return video
+        return replace(video, lines=tuple(video.said(file.whole, progress)), listening=None)
+
+
+def _check(video: Video, after: Result | None) -> None:
+    if not isinstance(video, Video):
+        raise InputError("The video must be opened first: pass what `pipeline.open(path)` returns.")
+    if after is not None and not (isinstance(after, Result) and abs(after.duration - video.duration) < 0.01):
+        raise InputError("`after` must be the result of an earlier question about the same video.")

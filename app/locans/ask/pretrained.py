@@ -1,108 +1,115 @@
 """The default engine: the paper's scheme on pretrained models. SigLIP2 locates, and SmolVLM2 answers."""
 
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from locans.ask import wording
-from locans.ask.answering import writing
+from locans.ask.answering import routes
+from locans.ask.answering.checking import Finding
+from locans.ask.answering.looking import view
+from locans.ask.evidence import background
 from locans.ask.evidence.watching import Watcher
-from locans.ask.locating.belief import cuts_between
-from locans.ask.locating.locate import locate
+from locans.ask.following import understand
+from locans.ask.inquiry import Inquiry, Tools
+from locans.ask.locating.levels import levels
 from locans.ask.query import Query
-from locans.ask.result import PRETRAINED, Answer, Location
+from locans.ask.result import PRETRAINED, Answer, Location, Result
 from locans.ask.video import Video
-from locans.media.video import sample_times
+from locans.media.cache import Cache
+from locans.models.answerers.tuned import TunedAnswerer
+from locans.models.fitted import Fitted
 from locans.models.loader import Models
 from locans.progress import Progress, silent
 from locans.spans import PAPER_SCALES, Scales, Span, clock
+from locans.text.language import is_english
 
-CPU_FRAMES, GPU_FRAMES = 3, 8  # that the answerer sees; more gained little on a CPU
-MOST_SPEECH = 600  # characters that the answerer reads
-MOST_ANTICIPATED = 55  # frames: two minutes' survey. Of a longer video, the answerer mostly sees closer ones.
+MOST_ANTICIPATED = 55  # frames: two minutes' survey
+OTHER_LOCATOR = "The locator's weights were fitted for {}: `locans fit locator` fits them for yours."
+OTHER_MODELS = "No confidence is given, since it was fitted for {}: `locans fit answers` fits it for yours."
 
 
 class PretrainedEngine:
-    name = PRETRAINED
+    name, listens = PRETRAINED, True
 
     def __init__(self, models: Models) -> None:
-        self.watcher, self.answerer = Watcher(models), models.answerer
-        self.frames = models.settings.frames or (CPU_FRAMES if models.runtime.on_cpu else GPU_FRAMES)
+        settings = models.settings
+        self.model_names: Mapping[str, str] = {
+            job: str(getattr(settings, job))
+            for job in ("locator", "answerer", "transcriber", "encoder", "reader")
+        }
+        locating = Fitted.load("locator", [settings.locator], settings.weights)
+        answering = Fitted.load("answers", [settings.locator, settings.answerer], settings.weights)
+        self.tools = Tools(models, Watcher(models.locator), locating, answering)
+
+    def warm(self, cache: Cache) -> None:
+        """Load what nearly every question needs."""
+        models = self.tools.models
+        _ = models.answerer, models.encoder, is_english("warm")
+        if models.runtime.on_cpu:  # seconds there; a GPU needs no head start, and ZeroGPU cannot compute yet
+            for sentences in (background.EVERYDAY, background.WRITING):
+                self.tools.watcher.constant(sentences, cache)
 
     def prepare(self, video: Video, progress: Progress) -> None:
-        self.watcher.survey(video, progress)
-        self.watcher.everyday(video.cache)
-        if video.lines:
-            self.watcher.heard(video)
+        self.tools.watcher.survey(video, progress)
 
     def anticipate(self, video: Video, progress: Progress) -> None:
-        times, _ = self.watcher.survey(video, progress)
-        if self.answerer.runtime.on_cpu and len(times) <= MOST_ANTICIPATED:
-            self._tokens(video, times.tolist(), progress)
+        times, _ = self.tools.watcher.survey(video, progress)
+        answerer, on_cpu = self.tools.models.answerer, self.tools.models.runtime.on_cpu
+        if isinstance(answerer, TunedAnswerer) and on_cpu and len(times) <= MOST_ANTICIPATED:
+            answerer.tokens(view(video, times.tolist(), progress=progress))
 
-    def locate(self, video: Video, query: Query, scales: Scales | None, progress: Progress) -> Location:
-        words = wording.read(query.question)
-        return locate(
-            video,
-            words,
-            scales or PAPER_SCALES,
-            lambda closer: self.watcher.evidence(video, query, words, closer, progress),
+    def inquire(
+        self,
+        video: Video,
+        query: Query,
+        after: Result | None,
+        progress: Progress = silent,
+        only: Span | None = None,
+    ) -> Inquiry:
+        return Inquiry(
+            self.tools, video, query, understand(query.question, after, self.tools.models), progress, only
         )
 
-    def answer(self, video: Video, query: Query, span: Span) -> Iterator[Answer]:
-        words = wording.read(query.question)
-        speech, spoken_of = self._speech_in(video, span, query)
-        if words.when and not query.options and not spoken_of:  # the time is what was located
-            yield Answer(f"From {clock(span.start)} to {clock(span.end)}.", span)
-            return
+    def ask(
+        self, video: Video, query: Query, scales: Scales | None, after: Result | None, progress: Progress
+    ) -> Iterator[tuple[Location, Answer]]:
+        inquiry = self.inquire(video, query, after, progress)
+        shown, location = None, None
+        for found, answer in routes.answer(inquiry):
+            if found is not shown or location is None:
+                shown, location = found, _location(inquiry, found, scales or PAPER_SCALES)
+            yield location, self._finished(inquiry, replace(answer, span=location.span))
 
-        times, embeddings = self._frames_in(video, span)
-        relevance = np.zeros(len(times))
-        if words.subject and not words.apart:
-            relevance = self.watcher.relevance(video, embeddings, query, words)
-        chosen = writing.choose_frames(relevance, embeddings, self.frames)
-        answer = Answer("", span, tuple(times[chosen].tolist()), speech=speech)
-        yield answer
+    def answer(self, video: Video, query: Query, span: Span, after: Result | None) -> Answer:
+        inquiry = self.inquire(video, query, after, only=span)
+        return self._finished(inquiry, replace(deque(routes.answer(inquiry), maxlen=1)[0][1], span=span))
 
-        frames = self._tokens(video, answer.frames)
-        if query.options:
-            pictured = self.watcher.pictured(video, embeddings, query).mean(0)
-            chances = writing.weigh_options(
-                self.answerer, frames, query.question, speech, query.choices, pictured
+    def _finished(self, inquiry: Inquiry, answer: Answer) -> Answer:
+        """With its confidence, and what the user should know about it."""
+        locating, answering, previous = self.tools.locating, self.tools.answering, inquiry.request.previous
+        notes = list(inquiry.notes)
+        if (named := inquiry.wording.during) and named.start >= inquiry.video.duration:
+            notes.append(
+                f"The video ends at {clock(inquiry.video.duration)}, before the time in the question."
             )
-            yield replace(answer, text=query.options[chances.argmax()], probabilities=tuple(chances.tolist()))
-            return
-        scenes = np.split(frames, np.flatnonzero(cuts_between(embeddings[chosen]) > 0.5) + 1)
-        if words.summary and len(scenes) > 1 and not speech:
-            texts = writing.list_scenes(self.answerer, scenes)
-        else:
-            texts = writing.write_answer(self.answerer, frames, query.question, speech)
-        yield from (replace(answer, text=text) for text in texts)
+        if not locating.suits:
+            notes.append(OTHER_LOCATOR.format(locating.fitted_for))
+        if not answering.suits:
+            notes.append(OTHER_MODELS.format(answering.fitted_for))
+        elif answer.signals:
+            chance = float(answering["confidence"].chance(answer.signals))
+            answer = replace(answer, confidence=chance, sure=chance >= answering["sure"].score({}))
+        return replace(answer, notes=tuple(notes), follows=previous.query.question if previous else "")
 
-    def _tokens(self, video: Video, times: Sequence[float], progress: Progress = silent) -> np.ndarray:
-        model = self.answerer
-        return video.encoded(times, ("tokens", *model.key), model.see, model.batch, progress)[1]
 
-    def _frames_in(self, video: Video, span: Span) -> tuple[np.ndarray, np.ndarray]:
-        """The survey's frames in the span, whose tokens questions can share, or else enough new ones."""
-        times, embeddings = self.watcher.survey(video)
-        inside = (span.start <= times) & (times < span.end)
-        if inside.sum() >= self.frames:
-            return times[inside], embeddings[inside]
-        fresh = video.file.snap(sample_times(span, self.frames))
-        fresh = [time for time in fresh if time >= span.start] or [span.middle]
-        read, more = self.watcher.look(video, fresh)
-        nearest = abs(times - span.middle).argsort()[:1]  # for a span in which no frame can be read
-        return (read, more) if len(read) else (times[nearest], embeddings[nearest])
-
-    def _speech_in(self, video: Video, span: Span, query: Query) -> tuple[str, bool]:
-        """The span's lines in order, the most relevant if there are too many, and whether any matches."""
-        relevance = dict(zip(video.lines, self.watcher.hear(video, query), strict=True))
-        lines, kept, room = video.said(span), set(), MOST_SPEECH
-        for line in sorted(lines, key=lambda line: -relevance[line]):
-            if room > 0:
-                kept.add(line)
-                room -= len(line.text)
-        text = " ".join(line.text[:MOST_SPEECH] for line in lines if line in kept)
-        return text, any(relevance[line] > 0 for line in lines)
+def _location(inquiry: Inquiry, found: Finding, scales: Scales) -> Location:
+    places, there = found.places, found.odds > 0
+    return Location(
+        levels(places.belief, inquiry.timeline, scales),
+        places.span,
+        bool(there),
+        places.matches if there else (),
+        float((1 + np.tanh(found.odds / 2)) / 2),
+    )

@@ -1,9 +1,9 @@
 """What asking gives. The page, the command line and the API only present these."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from locans import spans
 from locans.ask.query import Query
@@ -11,6 +11,8 @@ from locans.spans import Proposal, Span
 from locans.text.tidy import tidy
 
 PRETRAINED = "pretrained"
+SPEECH, SCREEN, PICTURE = "speech", "screen", "picture"
+RUNNERS_UP = 3
 DIGITS = 3  # of a second, in JSON
 NO_SUCH_OPTION = "The right answer is none of the options, so the case is not marked."
 
@@ -60,7 +62,32 @@ class Location:
     levels: tuple[Level, ...]
     span: Span  # the last level's winner, with its edges refined
     found: bool = True  # false when nothing in the video matches, and the span is only a best guess
-    runners_up: tuple[Span, ...] = ()  # other places that match nearly as well
+    matches: tuple[Span, ...] = ()  # every place that matches, in time order; empty when not found
+    presence: float | None = None  # the fitted chance that what is asked about is in the video at all
+
+    @property
+    def runners_up(self) -> tuple[Span, ...]:
+        """The first few matches apart from the span."""
+        return tuple(match for match in self.matches if not match.overlap(self.span))[:RUNNERS_UP]
+
+
+class Quote(NamedTuple):
+    """Words with their time."""
+
+    source: str  # `SPEECH`, `SCREEN`, or `PICTURE` for a description of what is seen
+    text: str
+    span: Span
+
+    @property
+    def one_line(self) -> str:
+        return " · ".join(self.text.splitlines())
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"source": self.source, "text": self.text, "span": _rounded(self.span)}
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> "Quote":
+        return cls(data["source"], data["text"], Span(*data["span"]))
 
 
 @dataclass(frozen=True)
@@ -72,6 +99,21 @@ class Answer:
     frames: tuple[float, ...] = ()  # times of the frames that the answerer saw
     probabilities: tuple[float, ...] = ()  # one for each option
     speech: str = ""  # what it read of the subtitles or transcript
+    kind: str = "open"  # find, count, yesno, open, choice or summary
+    evidence: tuple[Quote, ...] = ()  # the speech or screen text that it rests on
+    chapters: tuple[Quote, ...] = ()  # of a summary
+    confidence: float | None = (
+        None  # the fitted chance that it is right; None if none is fitted for the models
+    )
+    sure: bool = False
+    follows: str = ""  # the earlier question that it was read with
+    notes: tuple[str, ...] = field(default=(), compare=False)  # which the result passes on
+    signals: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)  # for `confidence`
+
+    def with_text(
+        self, text: str, signals: Mapping[str, float], evidence: tuple[Quote, ...] = ()
+    ) -> "Answer":
+        return replace(self, text=text, signals=signals, evidence=evidence)
 
 
 @dataclass(frozen=True)
@@ -85,6 +127,7 @@ class Result:
     boundaries: tuple[Span, ...] = ()
     right_answer: str = ""
     unreadable: tuple[Span, ...] = ()  # stretches of the file that are missing or could not be decoded
+    models: Mapping[str, str] = field(default_factory=dict, hash=False)  # their names, by job
 
     @property
     def answer(self) -> str:
@@ -97,6 +140,31 @@ class Result:
     @property
     def found(self) -> bool:
         return self.location.found
+
+    @property
+    def kind(self) -> str:
+        return self.reply.kind
+
+    @property
+    def matches(self) -> tuple[Span, ...]:
+        return self.location.matches
+
+    @property
+    def confidence(self) -> float | None:
+        return self.reply.confidence
+
+    @property
+    def sure(self) -> bool:
+        return self.reply.sure
+
+    @property
+    def guess(self) -> bool:
+        """Whether to show the answer as only a best guess."""
+        return not self.found if self.confidence is None else not self.sure
+
+    @property
+    def evidence(self) -> tuple[Quote, ...]:
+        return self.reply.evidence
 
     @property
     def iou(self) -> float | None:
@@ -139,11 +207,19 @@ class Result:
         return {
             "question": self.query.question,
             "answer": self.answer,
+            "kind": self.kind,
             "found": self.found,
+            "confidence": None if self.confidence is None else round(self.confidence, 3),
+            "sure": self.sure,
             "span": _rounded(self.span),
+            "matches": [_rounded(span) for span in self.matches],
+            "evidence": [quote.to_dict() for quote in self.evidence],
+            "chapters": [quote.to_dict() for quote in self.reply.chapters],
+            "follows": self.reply.follows,
             "duration": _round(self.duration),
             "engine": PRETRAINED if self.engine == PRETRAINED else "checkpoint",
             "checkpoint": None if self.engine == PRETRAINED else self.engine,
+            "models": dict(self.models),
             **levels[0].to_dict(),
             "zoom": [level.to_dict() for level in levels[1:]],
             "runners_up": [_rounded(span) for span in self.location.runners_up],
@@ -164,17 +240,33 @@ class Result:
 
     @classmethod
     def from_dict(cls, data: dict[str, Any]) -> "Result":
+        """The keys that are read with `get` are those that version 1 may lack."""
         span, options = Span(*data["span"]), data["options"]
+        matches = data.get("matches", sorted([data["span"], *data["runners_up"]]) if data["found"] else ())
         levels = tuple(Level.from_dict(level) for level in [data, *data["zoom"]])
         chances = tuple(option["probability"] for option in options)
+        reply = Answer(
+            data["answer"],
+            span,
+            tuple(data["frames"]),
+            chances,
+            data["speech"],
+            data.get("kind", "choice" if options else "open"),
+            tuple(map(Quote.from_dict, data.get("evidence", ()))),
+            tuple(map(Quote.from_dict, data.get("chapters", ()))),
+            data.get("confidence"),
+            data.get("sure", False),
+            data.get("follows", ""),
+        )
         return cls(
             Query.of(data["question"], [option["text"] for option in options]),
             data["duration"],
             data["checkpoint"] or PRETRAINED,
-            Location(levels, span, data["found"], tuple(Span(*pair) for pair in data["runners_up"])),
-            Answer(data["answer"], span, tuple(data["frames"]), chances, data["speech"]),
+            Location(levels, span, data["found"], tuple(Span(*pair) for pair in matches)),
+            reply,
             tuple(data["notes"]),
             unreadable=tuple(Span(*pair) for pair in data.get("unreadable", ())),
+            models=data.get("models", {}),
         ).against(data["boundaries"], data["right_answer"])
 
 

@@ -19,12 +19,16 @@ from locans.spans import Span, merged
 
 if TYPE_CHECKING:
     from locans.media.script import Line
+    from locans.models.whisper import Transcript
 
 PICTURE_SIDE = 640  # pixels; enough for the answerer, so a frame is decoded only once
 JPEG_QUALITY = 92
 NOTHING = np.zeros(0, np.float32)  # the output for a frame that cannot be decoded
-MOST_LISTED = 3  # unreadable stretches that the note names
+MOST_LISTED = 3  # stretches that a note names
 DAMAGED = "The picture cannot be read at {}, so only the rest of it is used."
+UNCLEAR = "Somebody speaks at {}, but no words could be made out."
+
+Listening = Callable[[Span, Progress], "Transcript"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,9 +37,12 @@ class Video:
 
     file: VideoFile
     cache: Cache
-    lines: tuple["Line", ...] = ()  # subtitles or a transcript
+    lines: tuple["Line", ...] = ()  # subtitles, or the transcript of a short video
+    listening: Listening | None = None  # for a long video, whose speech is heard when it is needed
+    remarks: tuple[str, ...] = ()  # on its speech
     surveys: dict[Key, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)  # if the disk is full
     _undecodable: set[Span] = field(default_factory=set)
+    _unclear: set[Span] = field(default_factory=set)
 
     @property
     def duration(self) -> float:
@@ -49,11 +56,13 @@ class Video:
     @property
     def notes(self) -> tuple[str, ...]:
         """What a user should know about the file, as far as it has been read."""
-        lost = [str(span) for span in self.unreadable if span.start < self.duration]
-        if not lost:
-            return self.file.notes
-        more = f" and in {len(lost) - MOST_LISTED} more places" if len(lost) > MOST_LISTED else ""
-        return (*self.file.notes, DAMAGED.format(", ".join(lost[:MOST_LISTED]) + more))
+        lost = [span for span in self.unreadable if span.start < self.duration]
+        gaps = {DAMAGED: lost, UNCLEAR: merged(self._unclear)}
+        return (
+            *self.file.notes,
+            *self.remarks,
+            *(note.format(_listed(at)) for note, at in gaps.items() if at),
+        )
 
     def pictures(
         self, times: Sequence[float], side: int = PICTURE_SIDE
@@ -92,8 +101,14 @@ class Video:
         times = [self.file.snap([part.middle], part.length / 4)[0] for part in parts]
         return zip(parts, self.shown(times), strict=True)
 
-    def said(self, span: Span) -> list["Line"]:
-        return [line for line in self.lines if line.span and line.span.overlap(span)]
+    def said(self, span: Span, progress: Progress = silent) -> list["Line"]:
+        """The lines that touch a span. Those of a long video are listened to now, unless they were before."""
+        lines: Sequence[Line] = self.lines
+        if self.listening:
+            transcript = self.listening(span, progress)
+            self._unclear.update(transcript.unheard)
+            lines = transcript.lines
+        return [line for line in lines if line.span and line.span.overlap(span)]
 
     def encoded(
         self,
@@ -103,6 +118,7 @@ class Video:
         batch: int,
         progress: Progress = silent,
         stage: str = "Watching the video",
+        side: int = PICTURE_SIDE,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Those of the ascending times whose frames can be read, and `encode`'s output for each of them.
 
@@ -110,7 +126,7 @@ class Video:
         """
 
         def compute(missing: list[float]) -> Iterator[np.ndarray]:
-            with closing(self.pictures(missing)) as pictures:
+            with closing(self.pictures(missing, side)) as pictures:
                 for start in range(0, len(missing), batch):
                     progress(stage, start / len(missing))
                     some = list(islice(pictures, batch))
@@ -123,6 +139,11 @@ class Video:
         read = np.array([row.size > 0 for row in rows], dtype=bool)
         list(self.pictures(asked[~read].tolist()))  # which notes their stretches, if the cache had the rows
         return asked[read], np.stack([row for row in rows if row.size]) if read.any() else NOTHING
+
+
+def _listed(spans: Sequence[Span]) -> str:
+    more = f" and in {len(spans) - MOST_LISTED} more places" if len(spans) > MOST_LISTED else ""
+    return ", ".join(map(str, spans[:MOST_LISTED])) + more
 
 
 def _next_entry(frames: Iterator[np.ndarray | Span]) -> bytes:

@@ -1,77 +1,53 @@
-"""What an English question's wording says about where to look. Other languages pass through whole."""
+"""What a question's wording asks for, and where it says to look.
+
+Times such as "at 1:30" are parsed. The rest is read by two fitted models: one tells the question's kind,
+and one gives each word a role. A question in another language passes through whole.
+"""
 
 import math
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
-from locans.spans import Span, parse_time
+import numpy as np
 
-_VIDEO = r"(?:the|this|that|my) (?:whole |entire )?(?:video|clip|film|movie|footage|recording)"
-_AT = r"\b(?:at|in|near|towards?|around|by|before|after) the (?:very )?"
-_OF_VIDEO = rf"(?: part)?(?: of {_VIDEO}\b|\b(?! of\b))"  # "the end of the road" is no time
+from locans.models.fitted import Features, Fitted, Linear
+from locans.models.loader import Models
+from locans.spans import Span
+from locans.text.language import is_english
+from locans.text.quantities import CLOCK, quantities, with_digits
 
-# Phrases that name a part of the video, and that part's centre as a fraction of its length.
-PLACES = {
-    rf"{_AT}(?:beginning|start|opening){_OF_VIDEO}|{_VIDEO} (?:start|begin|open)s?\b|\bat first\b": 0.0,
-    rf"{_AT}middle{_OF_VIDEO}|\b(?:halfway|midway)(?: through {_VIDEO})?\b": 0.5,
-    rf"{_AT}(?:end|ending){_OF_VIDEO}|{_VIDEO} (?:end|finish)(?:e?s)?\b": 1.0,
-}
-# Words that only prefer the earlier (-1) or the later (1) of two matches.
-ORDERS = {r"\b(?:first|initially)\b": -1, r"(?<!it )\b(?:last|final|finally|eventually)\b": 1}
-_WHEN = re.compile(r"(?:when|at what (?:time|point|moment)) (?:do|does|did|is|are|was|were|can)\b")
-_DESCRIPTION = re.compile(r"(?:an?|someone|somebody|people) [^?.]*\.?")  # as in "a dog on a beach"
-_SUMMARY = re.compile(r"\b(?:about|describe|summar|overview|happen|going on|show)")
-_RELATION = re.compile(r"(?<!look )(?<!looks )(?<!looking )\b(?:(?:right|just) )?(after|before)\b")
-_EXISTS = re.compile(r"(?:is|are|was|were) there\b")
-
+# `times` counts events, and `count` things in view. `said` and `read` are answered by speech and by screen
+# text. `next` and `previous` ask what lies beside the last answer.
+KINDS = "find duration times count yesno said read summary open next previous".split()
+ROLES = "other subject first last start middle end after before not heard".split()
+NOBODY = frozenset(["nobody", "no-one", "noone"])
+PLACES = {"start": 0.0, "middle": 0.5, "end": 1.0}
+MEANING = 4.0  # the length of a meaning's vector, where each word counts 1
+CAUTION = 0.7  # log-odds against a role that moves the span: a wrong one does more harm than a missed one
 MOMENT = 2.0  # seconds on each side of "at 1:30"
-_NUMBER, _UNIT = r"\d+(?::[0-5]\d){0,2}(?:\.\d+)?", r" ?(?:s|secs?|seconds?|min|mins|minutes?)\b"
-_TIME = rf"(?:\d+(?::[0-5]\d){{1,2}}(?:\.\d+)?\b(?! ?[ap]\.?m)|{_NUMBER}{_UNIT})"
-# Phrases that give times, and the (start, end) that they mean. A start below 0 counts back from the end.
-STRETCHES: dict[str, Callable[..., Span]] = {
-    rf"\b(?:between|from) ({_TIME}|{_NUMBER}) ?(?:and|to|-|–) ?({_TIME})": lambda a, b: Span(*sorted((a, b))),
-    rf"\b(?:(?:in|during) )?the first ({_TIME})": lambda time: Span(0, time),
-    rf"\b(?:(?:in|during) )?the (?:last|final) ({_TIME})": lambda time: Span(-time, math.inf),
-    rf"\b(?:at|around) ({_TIME})": lambda time: Span(max(0, time - MOMENT), time + MOMENT),
-    rf"\bafter ({_TIME})": lambda time: Span(time, math.inf),
-    rf"\bbefore ({_TIME})": lambda time: Span(0, time),
-}
 
-# Words that ask, and words about being on screen. Neither says what a frame looks like.
-ASKING = set(
-    """
-    what which who whom whose when where why how do does did is are was were can could will would there
-    i you we me please tell find it this that s
-    """.split()
-)
-SHOWING = set(
-    """
-    appear appears appeared show shows shown showed see seen visible happen happens happened happening
-    come comes came
-    """.split()
-)
-# A question with no other words than these is about the whole video.
-GENERAL = set(
-    """
-    about describe summarise summarize summary overview overall main mainly topic theme subject explain
-    going on in of the a an here give briefly kind type genre everything throughout thing scene shot
-    place location setting taken filmed take takes doing done being he she they all
-    """.split()
-)
-PEOPLE = set("someone anyone person people".split())  # general too, unless it is asked whether they appear
+_WORD = re.compile(r"\w+(?:['’:.-]\w+)*")
+_RANGE = re.compile(r"\b(?:between|from) $"), re.compile(r" ?(?:and|to|until|-|–) ?")
+_LEADS = re.compile(r"\b(?:(?:in|during) )?(?:the )?(first|last|final|after|before|at|around) (?:about )?$")
 
 
 @dataclass(frozen=True)
 class Wording:
-    subject: str  # what the evidence should look like; empty when the question names nothing
+    subject: str  # what the evidence should show or say; empty when the question names nothing
+    kind: str = "open"
     place: float | None = None  # "near the end" is 1
     order: int = 0  # "first" is -1, and "last" 1
-    during: Span | None = None  # "at 1:30", or "in the first 10 seconds"
+    during: Span | None = None  # "at 1:30". A start below 0 counts back from the end.
     side: int = 0  # the evidence lies before (-1) or after (1) the subject
     apart: bool = False  # it asks what is shown next to the subject, and not what the subject does next
-    when: bool = False  # it asks for a time
-    summary: bool = False  # it asks what the video shows, and names nothing
+    negated: bool = False  # it asks where the subject is absent
+    heard: bool = False  # it asks where the subject is spoken of
+    follows: bool = False  # it cannot be understood without the previous question
+    chances: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)  # of each kind
+
+    def chance(self, *kinds: str) -> float:
+        return sum(self.chances.get(kind, 0.0) for kind in kinds)
 
     def window(self, duration: float) -> Span:
         """The part of a video that the question's times name. Times that it does not reach name all of it."""
@@ -81,50 +57,110 @@ class Wording:
         return window if window.length > 0 else whole
 
 
-def read(question: str) -> Wording:
-    text = question.lower().strip(" ?.!？。")
-    described = _DESCRIPTION.fullmatch(question.lower()) and not re.search(r", (?:wh|how)", text)
-    when = bool(_WHEN.match(text) or described)
-    general = GENERAL if when or _EXISTS.match(text) else GENERAL | PEOPLE
-    text, found = _take_times(text)
-    text = re.sub(rf"\b(?:(?:in|of|during|from) )?{_VIDEO}\b", " ", text)
-
-    if relation := _RELATION.search(text):
-        main, anchor = text[: relation.start()], text[relation.end() :]
-        if not main.strip():  # "After the dog barks, what ...?"
-            anchor, _, main = anchor.partition(",")
-        if _subject(anchor, GENERAL):
-            apart = bool(SHOWING & set(main.split())) and not when
-            subject = _subject(anchor if apart else f"{main} {anchor}", GENERAL)
-            return replace(
-                found, subject=subject, side=1 if relation[1] == "after" else -1, apart=apart, when=when
-            )
-    if subject := _subject(text, general):
-        return replace(found, subject=subject, when=when)
-    return replace(found, summary=bool(_SUMMARY.search(text)))
-
-
-def _take_times(text: str) -> tuple[str, Wording]:
-    """The text without its time words, and what they said."""
-    found = Wording("")
-    for pattern, stretch in STRETCHES.items():
-        if match := re.search(pattern, text):
-            unit = 60 if "min" in match[0] else 1
-            times = [
-                parse_time(re.findall(_NUMBER, time)[0]) * (1 if "sec" in time else unit)
-                for time in match.groups()
-            ]
-            text, found = text.replace(match[0], " "), replace(found, during=stretch(*times))
-    for pattern, place in PLACES.items():
-        text, count = re.subn(pattern, " ", text)
-        found = replace(found, place=place) if count else found
-    for pattern, order in ORDERS.items():
-        text, count = re.subn(pattern, " ", text)
-        found = replace(found, order=order) if count else found
-    return text, found
+def read(question: str, models: Models) -> Wording:
+    if not is_english(question):
+        return Wording(question, chances={"open": 1.0})
+    text, during = take_times(question.lower())
+    words, meanings = split(text.replace("no one", "nobody")), None
+    fitted = Fitted.load("wording", [models.settings.encoder], models.settings.weights)
+    if fitted.suits:  # another encoder's vectors would mean nothing to these weights
+        meanings = models.encoder.embed_words(words)
+    features = question_features(words, meanings)
+    odds = np.exp([fitted[kind].score(features) for kind in KINDS])
+    kind = KINDS[odds.argmax()]
+    roles = [role_of(word, fitted.parts) for word in word_features(words, meanings, kind)]
+    subject = [  # with the small words between its parts
+        word
+        for n, (word, role) in enumerate(zip(words, roles, strict=True))
+        if role in ("subject", "other") and "subject" in roles[: n + 1] and "subject" in roles[n:]
+    ]
+    if not NOBODY.isdisjoint(words):  # a picture can only be compared with what would be there
+        subject, roles = ["a person", *(word for word in subject if word not in NOBODY)], [*roles, "not"]
+    beside = next((n for n, role in enumerate(roles) if role in ("after", "before")), None)
+    side = 0 if beside is None or not subject else 1 if roles[beside] == "after" else -1
+    return Wording(
+        "" if kind == "summary" else " ".join(subject),
+        kind,
+        next((PLACES[role] for role in roles if role in PLACES), None),
+        ("last" in roles) - ("first" in roles),
+        during,
+        side,
+        bool(side and beside) and "subject" not in roles[:beside],
+        "not" in roles and bool(subject),
+        "heard" in roles,
+        kind in ("next", "previous") or fitted["follows"].score(features) > 0,
+        dict(zip(KINDS, (odds / odds.sum()).tolist(), strict=True)),
+    )
 
 
-def _subject(text: str, general: set[str]) -> str:
-    words = [word.strip('?.!,;:"') for word in re.sub(r"(?<=at|re|ho)['’]s\b", "", text).split()]
-    kept = [word for word in words if word and word not in ASKING | SHOWING]
-    return "" if set(kept) <= general else " ".join(kept)
+def role_of(word: Features, weights: Mapping[str, Linear]) -> str:
+    caution = {role: 0 if role in ("subject", "other") else CAUTION for role in ROLES}
+    return max(ROLES, key=lambda role: weights[f"role {role}"].score(word) - caution[role])
+
+
+def split(text: str) -> list[str]:
+    return _WORD.findall(text.lower().replace("’", "'"))
+
+
+def question_features(words: Sequence[str], meanings: np.ndarray | None) -> Features:
+    """Its runs of words, and its meaning. `meanings` are what the encoder's `embed_words` gives."""
+    padded = ["^", *words, "$"]
+    runs = [" ".join(padded[n : n + size]) for size in (1, 2, 3) for n in range(len(padded) + 1 - size)]
+    with_start = [f"{padded[1]} … {word}" for word in words[2:]]
+    stems = [f"{word[:4]}~" for word in words if len(word) > 3]  # which also survive most slips of the finger
+    return dict.fromkeys([*runs, *with_start, *stems, f"#{min(len(words), 8)}"], 1.0) | _meaning(meanings, 0)
+
+
+def word_features(words: Sequence[str], meanings: np.ndarray | None, kind: str) -> list[Features]:
+    """For each word, itself and its neighbours."""
+    padded = ["^", "^", "^", *words, "$", "$", "$"]
+    rows: list[Features] = []
+    for n, word in enumerate(words):
+        far_left, second_left, left, _, right, second_right, far_right = padded[n : n + 7]
+        names = [
+            *(word, f"{word[:4]}~", f"~{word[-3:]}", f"{left} _", f"_ {right}"),
+            *(f"{second_left} . _", f"_ . {second_right}", f"{far_left} . . _", f"_ . . {far_right}"),
+            *(
+                f"{left} [{word}]",
+                f"[{word}] {right}",
+                f"[{word}] . {second_right}",
+                f"[{word}] . . {far_right}",
+            ),
+            *(f"_ {right} {second_right}", f"{second_left} {left} _", f"{kind}:", f"{kind}: {word}"),
+            f"{words[0]} … _",
+        ]
+        rows.append(dict.fromkeys(names, 1.0) | _meaning(meanings, 1 + n))
+    return rows
+
+
+def _meaning(meanings: np.ndarray | None, row: int) -> dict[str, float]:
+    values = [] if meanings is None else (MEANING * meanings[row]).tolist()
+    return {f"@{n}": value for n, value in enumerate(values)}
+
+
+def take_times(question: str) -> tuple[str, Span | None]:
+    """The question without its phrase about the video's own clock, and the stretch that the phrase names."""
+    text = with_digits(question)
+    found = quantities(text)
+    for earlier, time in zip([None, *found], found, strict=False):
+        seconds = time.amount if time.unit == CLOCK else time.to("s")
+        before, rest = text[: time.start], text[time.end :]
+        if seconds is None or re.match(r" ?[ap]\.?m\b", rest):
+            continue
+        opening = (
+            earlier and _RANGE[1].fullmatch(before[earlier.end :]) and _RANGE[0].search(text[: earlier.start])
+        )
+        if earlier and opening:
+            other = earlier._replace(unit=earlier.unit or time.unit)  # "between 10 and 20 seconds"
+            if (start := other.amount if other.unit == CLOCK else other.to("s")) is not None:
+                return text[: opening.start()] + rest, Span(*sorted((start, seconds)))
+        if lead := _LEADS.search(before):
+            stretch = {
+                "first": Span(0, seconds),
+                "before": Span(0, seconds),
+                "after": Span(seconds, math.inf),
+                "last": Span(-seconds, math.inf),
+                "final": Span(-seconds, math.inf),
+            }.get(lead[1], Span(max(0, seconds - MOMENT), seconds + MOMENT))
+            return before[: lead.start()] + rest, stretch
+    return question, None

@@ -1,19 +1,17 @@
 """`locans ask`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, Option
 
 from locans import spans
 from locans.ask.query import Query
+from locans.ask.result import SPEECH, Result
 from locans.cli import options as shared
 from locans.cli.terminal import loading, out, print_json, progress_bar
 from locans.figures import figure_format
 from locans.settings import Settings
-
-if TYPE_CHECKING:
-    from locans.ask.result import Result
 
 
 def ask(
@@ -22,9 +20,8 @@ def ask(
     option: Annotated[list[str] | None, Option(help="A possible answer. Give two or more, or none.")] = None,
     boundary: Annotated[list[str] | None, Option(help="Where a person finds the answer, as 12-16.")] = None,
     right_answer: Annotated[str, Option(help="Marks the result as a success or a failure.")] = "",
-    transcribe: Annotated[
-        bool, Option("--transcribe", help="Without subtitles, listen to the speech.")
-    ] = False,
+    transcribe: Annotated[bool, Option(help="Without subtitles, listen to the speech.")] = True,
+    subtitles: Annotated[Path | None, Option(help="A subtitle file. One beside the video is found.")] = None,
     figure: Annotated[Path | None, Option(help="Draw the result to a .png, .svg or .pdf file.")] = None,
     as_json: shared.AsJson = False,
     checkpoint: shared.Checkpoint = None,
@@ -33,9 +30,11 @@ def ask(
     device: shared.Device = None,
     precision: shared.Precision = None,
     frames: shared.Frames = None,
+    weights: shared.Weights = None,
 ) -> None:
     """Answer a question about a video, and say where in it the answer came from."""
     from locans.ask.pipeline import Pipeline
+    from locans.media.subtitles import read_subtitles
     from locans.media.video import VideoFile
 
     # Everything that can be refused is checked before the models load.
@@ -44,13 +43,17 @@ def ask(
     boundaries = [spans.checked(span, file.duration) for span in spans.parse_spans(";".join(boundary or []))]
     if figure:
         figure_format(figure)
+    if subtitles:
+        read_subtitles(subtitles)
 
     with progress_bar() as progress:
         progress("Loading the models", 0.0)
-        settings = Settings(locator, answerer, device=device, precision=precision, frames=frames)
+        settings = Settings(
+            locator, answerer, device=device, precision=precision, frames=frames, weights=weights
+        )
         with loading():
-            pipeline = Pipeline.load(checkpoint, settings)
-        opened = pipeline.open(file, transcribe=transcribe, progress=progress)
+            pipeline = Pipeline.load(checkpoint, settings, lazy=True)
+        opened = pipeline.open(file, transcribe=transcribe, subtitles=subtitles, progress=progress)
         result = pipeline.ask(opened, query.question, query.options, progress=progress)
     result = result.against(boundaries, right_answer)
     if as_json:
@@ -63,14 +66,24 @@ def ask(
         save_cases([(opened, result)], figure)
 
 
-def _describe(result: "Result") -> str:
-    lines = [result.answer, ""]
-    if not result.found:
-        lines = ["Nothing in the video matches the question.", f"Best guess: {result.answer}", ""]
+def _describe(result: Result) -> str:
+    """The evidence comes before an answer that is only a guess."""
+    quotes = [
+        f"{'Said' if quote.source == SPEECH else 'On screen'} at {quote.span}: “{quote.one_line}”"
+        for quote in result.evidence
+    ]
     winner = result.location.levels[0].winner
-    lines.append(f"From {result.span}, in proposal {winner.label} ({result.engine} engine)")
-    if result.location.runners_up:
-        lines.append(f"Also at {', '.join(map(str, result.location.runners_up))}")
+    place = f"{result.span}, in proposal {winner.label} ({result.engine} engine)"
+    place = f"From {place}" if result.found else f"Closest: {place}"
+    chance = "" if result.confidence is None else f" ({result.confidence:.0%} likely)"
+    if result.guess:
+        lines = [*quotes, place, "", f"Best guess{chance}: {result.answer}"]
+    else:
+        lines = [result.answer, "", *quotes, place]
+    if not result.found and result.kind in ("open", "choice"):
+        lines.insert(0, "Nothing in the video matches the question.")
+    if len(result.matches) > 1:
+        lines.append(f"All matches: {', '.join(map(str, result.matches))}")
     if result.boundaries:
         lines.append(f"IoU {result.iou:.2f}, IoP {result.iop:.2f}")
     if result.correct is not None:

@@ -65,10 +65,14 @@ def save(name: str, models: Sequence[str], parts: Mapping[str, Linear], folder: 
     path = folder / f"{name}.json"
     entries = {**(_entries(path, path.stat().st_mtime_ns) if path.is_file() else {}), _key(models): parts}
     plain = {
-        key: {part: {n: round(w, 3) for n, w in linear.weights.items()} for part, linear in entry.items()}
+        key: {
+            part: {n: round(w, 2 if len(linear.weights) > 100 else 3) for n, w in linear.weights.items()}
+            for part, linear in entry.items()
+        }
         for key, entry in entries.items()
     }
-    write_atomically(path, (json.dumps(plain, indent=0, ensure_ascii=False) + "\n").encode())
+    text = json.dumps(plain, ensure_ascii=False, separators=(",", ":"))
+    write_atomically(path, (text.replace("},", "},\n") + "\n").encode())
     return path
 
 

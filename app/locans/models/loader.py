@@ -8,9 +8,10 @@ from weakref import WeakValueDictionary
 from locans.settings import Settings
 
 if TYPE_CHECKING:
-    from locans.models.answerers.smolvlm import SmolVlm
+    from locans.models.answerers.interface import Answerer
     from locans.models.device import Runtime
     from locans.models.ocr import Ocr
+    from locans.models.reader import Reader
     from locans.models.sentences import Sentences
     from locans.models.siglip import Siglip
     from locans.models.whisper import Whisper
@@ -60,11 +61,12 @@ class Models:
         return shared(Siglip, self.settings.locator, self.runtime)
 
     @on_first_use
-    def answerer(self) -> "SmolVlm":
+    def answerer(self) -> "Answerer":
         from locans.models.answerers.smolvlm import CPU_SIDE, SmolVlm
+        from locans.models.answerers.tuned import TunedAnswerer
 
         side = self.settings.frame_side or (CPU_SIDE if self.runtime.on_cpu else None)
-        return shared(SmolVlm, self.settings.answerer, self.runtime, side)
+        return TunedAnswerer(shared(SmolVlm, self.settings.answerer, self.runtime, side))
 
     @on_first_use
     def transcriber(self) -> "Whisper":
@@ -77,6 +79,12 @@ class Models:
         from locans.models.sentences import Sentences
 
         return shared(Sentences, self.settings.encoder, self.runtime)
+
+    @on_first_use
+    def reader(self) -> "Reader":
+        from locans.models.reader import Reader
+
+        return shared(Reader, self.settings.reader, self.runtime)
 
     @on_first_use
     def ocr(self) -> "Ocr":

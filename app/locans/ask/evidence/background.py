@@ -1,10 +1,10 @@
-"""Everyday sentences that no question is about.
+"""Sentences that frames are compared with, whatever the question.
 
-Some frames resemble any sentence, and some sentences resemble any frame. Comparing with these shows how
-much of a match is only that.
+Some frames resemble any sentence, and some sentences resemble any frame. Comparing with the everyday ones
+shows how much of a match is only that.
 """
 
-SENTENCES = (
+EVERYDAY = (
     "a man is talking to the camera",
     "a woman is explaining something",
     "two people are having a conversation",
@@ -37,4 +37,12 @@ SENTENCES = (
     "a person is walking outdoors",
     "people are working in an office",
     "a dark and blurry picture",
+)
+
+WRITING = (
+    "a slide with text",
+    "written words",
+    "a caption with a name",
+    "a sign with letters and numbers",
+    "a title card",
 )

@@ -1,4 +1,4 @@
-"""Which frames of a video are looked at, and how relevant each one is to a question."""
+"""What is seen: which frames of a video are looked at, and how well each one matches a question."""
 
 from collections.abc import Sequence
 
@@ -6,48 +6,91 @@ import numpy as np
 from PIL import Image
 
 from locans.ask.evidence import background
-from locans.ask.locating.belief import SOFTNESS, Evidence, cuts_between
+from locans.ask.evidence.timeline import Timeline, cuts_between, soft_peak
 from locans.ask.query import Query
 from locans.ask.video import Video
 from locans.ask.wording import Wording
+from locans.errors import InputError
 from locans.media.cache import Cache
 from locans.media.video import sample_times
-from locans.models.loader import Models
+from locans.models.siglip import Siglip
 from locans.progress import Progress, silent
 
 # The survey takes DENSITY * seconds ** GROWTH frames: 24 of 35 s, 156 of ten minutes, 517 of an hour.
 DENSITY, GROWTH, FEWEST = 2.2, 2 / 3, 12
-GPU_DENSITY = 4  # times as many
 SNAP = 0.4  # of the gap between frames: how far one may move to land on a key frame
 STILL_RUN = 8  # frames; a CPU embeds at least one in so many, however still the picture is
 STILL_SIDE, STILL_LEVELS = 48, 6  # a still picture: no pixel of a copy this small changes by more
-
 GENERIC = 0.5  # the share of a frame's match with everyday sentences that is taken off
-SPEECH_SCALE, SPEECH_ZERO = 30.0, 0.4  # from the cosine of a spoken line and the question, to logits
-LINES_LOOKED_AT = 3  # the best-matching lines get a frame of their own
 
 
 class Watcher:
-    def __init__(self, models: Models) -> None:
-        self.models, self.model = models, models.locator
-        self._everyday: np.ndarray | None = None
+    """Embeddings here are (frames, 1 + regions, width): each whole picture, and then its parts."""
+
+    def __init__(self, model: Siglip) -> None:
+        self.model = model
+        self._constant: dict[Sequence[str], np.ndarray] = {}
 
     def survey(self, video: Video, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
         """The times and embeddings of the frames that every question starts from."""
-        on_cpu = self.model.runtime.on_cpu
-        count = round(max(FEWEST, DENSITY * video.duration**GROWTH) * (1 if on_cpu else GPU_DENSITY))
+        count = round(max(FEWEST, DENSITY * video.duration**GROWTH))
         kind, batch = ("survey", count, *self.model.key), max(STILL_RUN, self.model.batch)
         if kind not in video.surveys:
             times = video.file.snap(sample_times(video.file.whole, count), SNAP * video.duration / count)
-            video.surveys[kind] = video.encoded(times, kind, self._embed_changes, batch, progress)
+            read, embeddings = video.encoded(times, kind, self._embed_changes, batch, progress)
+            if not len(read):
+                raise InputError(f"Too little of {video.file.path.name} can be decoded.")
+            video.surveys[kind] = read, embeddings.astype(np.float32)
         return video.surveys[kind]
 
     def look(
         self, video: Video, times: Sequence[float], progress: Progress = silent
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The times and embeddings of further frames, without those that cannot be read."""
-        kind, model = ("embedding", *self.model.key), self.model
-        return video.encoded(times, kind, model.embed_images, model.batch, progress, "Looking closer")
+        """The survey, together with the frames at further times."""
+        known, embeddings = self.survey(video, progress)
+        wanted, model = sorted(set(video.file.snap(times)) - set(known.tolist())), self.model
+        extra, more = video.encoded(
+            wanted, ("regions", *model.key), model.embed_regions, model.batch, progress, "Looking closer"
+        )
+        if not len(extra):
+            return known, embeddings
+        merged, order = np.unique(np.concatenate([known, extra]), return_index=True)
+        return merged, np.concatenate([embeddings, more])[order]
+
+    def timeline(
+        self,
+        video: Video,
+        query: Query,
+        wording: Wording,
+        closer: Sequence[float] = (),
+        progress: Progress = silent,
+    ) -> Timeline:
+        """The survey and the `closer` frames, each with its match to the question."""
+        times, embeddings = self.look(video, closer, progress)
+        alone = wording.apart or wording.negated or wording.follows  # then the other words would mislead
+        texts = [wording.subject or query.question, *([] if alone else [query.question])]
+        target = self.read(texts, video.cache).sum(0)
+        match = self.logits(embeddings, target / np.linalg.norm(target))
+        # The answer guides the location: a frame that shows a likely option counts for more. That
+        # tells scenes apart, and within one scene it only added noise.
+        if query.options and not wording.apart and (cuts_between(embeddings[:, 0]) == 1).any():
+            match = (match + soft_peak(np.sort(self.pictured(video, embeddings, query)))) / 2
+        generic = soft_peak(self.logits(embeddings, self.constant(background.EVERYDAY, video.cache)))
+        relevance = (match - GENERIC * generic) * (-1 if wording.negated else 1)
+        return Timeline(times, _edges(video, times), embeddings, relevance)
+
+    def pictured(self, video: Video, embeddings: np.ndarray, query: Query) -> np.ndarray:
+        """Each embedding's logit for the question together with each option, on a new last axis."""
+        texts = self.read([f"{query.question} {choice}" for choice in query.choices], video.cache)
+        return np.stack([self.logits(embeddings, text) for text in texts], -1)
+
+    def writing(self, video: Video, embeddings: np.ndarray) -> np.ndarray:
+        """For each frame, how much more some part of it looks like writing than like anything else."""
+        written, other = (
+            self.logits(embeddings, self.constant(texts, video.cache)).max(-1)
+            for texts in (background.WRITING, background.EVERYDAY)
+        )
+        return (written - other).max(1)
 
     def read(self, texts: Sequence[str], cache: Cache) -> np.ndarray:
         """The embeddings of sentences, each computed once."""
@@ -57,59 +100,15 @@ class Watcher:
 
         return np.stack(cache.remember_each(("sentence", *self.model.key), texts, embed))
 
+    def constant(self, texts: tuple[str, ...], cache: Cache) -> np.ndarray:
+        """`read` for the program's own sentences, which stay in memory."""
+        if texts not in self._constant:
+            self._constant[texts] = self.read(texts, cache)
+        return self._constant[texts]
+
     def logits(self, embeddings: np.ndarray, texts: np.ndarray) -> np.ndarray:
-        """(frames, texts) as SigLIP2 scores them."""
+        """As SigLIP2 scores each embedding with one text, or with several on a new last axis."""
         return embeddings @ texts.T * self.model.scale + self.model.bias
-
-    def pictured(self, video: Video, embeddings: np.ndarray, query: Query) -> np.ndarray:
-        """(frames, options): each frame's logit for the question together with each option."""
-        texts = self.read([f"{query.question} {choice}" for choice in query.choices], video.cache)
-        return np.stack([self.logits(embeddings, text) for text in texts], 1)
-
-    def relevance(self, video: Video, embeddings: np.ndarray, query: Query, wording: Wording) -> np.ndarray:
-        """How much more each frame resembles the question than it resembles just any sentence."""
-        texts = [wording.subject] if wording.apart else [query.question, wording.subject or query.question]
-        target = self.read(texts, video.cache).sum(0)
-        match = self.logits(embeddings, target / np.linalg.norm(target))
-        # The answer guides the location: a frame that shows a likely option counts for more. That
-        # tells scenes apart, and within one scene it only added noise.
-        if query.options and not wording.apart and (cuts_between(embeddings) == 1).any():
-            match = (match + _soft_peak(np.sort(self.pictured(video, embeddings, query)))) / 2
-        return match - GENERIC * _soft_peak(self.logits(embeddings, self.everyday(video.cache)))
-
-    def evidence(
-        self, video: Video, query: Query, wording: Wording, closer: Sequence[float], progress: Progress
-    ) -> Evidence:
-        """The survey and the `closer` frames, each as relevant as its picture or what is said over it."""
-        times, embeddings = self.survey(video, progress)
-        spoken = self.hear(video, query)
-        best = [line for line in np.argsort(-spoken)[:LINES_LOOKED_AT] if spoken[line] > 0]
-        closer = [*closer, *(span.middle for line in best if (span := video.lines[line].span))]
-        extra, more = self.look(video, sorted(set(video.file.snap(closer)) - set(times.tolist())), progress)
-        if len(extra):
-            times, order = np.unique(np.concatenate([times, extra]), return_index=True)
-            embeddings = np.concatenate([embeddings, more])[order]
-        relevance = self.relevance(video, embeddings, query, wording)
-        for line, logit in zip(video.lines, spoken, strict=True):
-            if line.span:
-                during = slice(*np.searchsorted(times, line.span))
-                relevance[during] = np.logaddexp(relevance[during], logit)
-        return Evidence(times, relevance, embeddings, video.duration)
-
-    def hear(self, video: Video, query: Query) -> np.ndarray:
-        """Each spoken line's relevance, on the same scale as a picture's."""
-        if not video.lines:
-            return np.zeros(0)
-        cosines = self.heard(video) @ self.models.encoder.embed_once((query.question,), video.cache)[0]
-        return SPEECH_SCALE * (cosines - SPEECH_ZERO)
-
-    def heard(self, video: Video) -> np.ndarray:
-        return self.models.encoder.embed_once(tuple(line.text for line in video.lines), video.cache)
-
-    def everyday(self, cache: Cache) -> np.ndarray:
-        if self._everyday is None:
-            self._everyday = self.read(background.SENTENCES, cache)
-        return self._everyday
 
     def _embed_changes(self, pictures: list[np.ndarray]) -> np.ndarray:
         """A picture that has not changed, as in slides or a screen recording, shares the last embedding."""
@@ -121,9 +120,11 @@ class Watcher:
                 changed.append(picture)
                 last = small
             rows.append(len(changed) - 1)
-        return self.model.embed_images(changed)[rows]
+        return self.model.embed_regions(changed)[rows].astype(np.float16)
 
 
-def _soft_peak(logits: np.ndarray) -> np.ndarray:
-    """For each row, a value between its mean and its largest."""
-    return SOFTNESS * np.log(np.exp(logits / SOFTNESS).mean(1))
+def _edges(video: Video, times: np.ndarray) -> np.ndarray:
+    """Where each sampled frame takes over: halfway from the moment that the one before left the screen."""
+    every = video.file.frame_times
+    replaced = every[np.searchsorted(every, times[:-1], "right")]
+    return np.concatenate([[0], (replaced + times[1:]) / 2, [video.duration]])

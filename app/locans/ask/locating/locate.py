@@ -1,146 +1,101 @@
-"""Locating: score the proposals, zoom into a long video, and refine the winner's edges."""
+"""Where the pictures put the evidence: the fitted belief, and what a question's wording does to it."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from locans.ask.locating.belief import USUAL_LENGTH, Belief, Evidence, believe
-from locans.ask.locating.cuts import at_cuts
-from locans.ask.result import Level, Location
-from locans.ask.video import Video
-from locans.ask.wording import Wording
-from locans.spans import Scales, Span, proposals
+from locans.ask.evidence.timeline import Timeline
+from locans.ask.locating.belief import Belief, believe
+from locans.ask.locating.features import candidates
+from locans.ask.locating.matches import frame_features, runs
+from locans.ask.wording import MOMENT, Wording
+from locans.models.fitted import Fitted
+from locans.spans import Span
 
-ZOOM_ABOVE = 60.0  # seconds; in a longer window, the proposals are applied again inside the winner
-CLOSER_FRAMES = 6  # added at each level, where the evidence is likely to begin or end
-FINEST = 1.0  # seconds between frames
-
-FOUND = -3.5  # the `Evidence.surprise` below which nothing matches
-DISTINCT = 3.0  # logits by which two frames' relevance must differ to mean something
-RUNNERS_UP = 3
-FLATTEST = 4.0  # logits that the relevance curve's height stands for at least, so that noise looks flat
-
-Gather = Callable[[Sequence[float]], Evidence]
-"""The evidence from the survey's frames, and from those at some further times."""
+WIDEST_GAP = 4.0  # seconds between sampled frames; in a longer video the likely places are looked at closer
+CLOSER_ROUNDS, CLOSER_FRAMES = 2, 6
+PART, LONGEST_PART = 0.2, 20.0  # "the end", or "what comes next": a share of the video, and seconds at most
 
 
-def locate(video: Video, wording: Wording, scales: Scales, gather: Gather) -> Location:
-    closer: list[float] = []
-    evidence, found = gather(closer), True
-    if named := _named_span(wording, video.duration):
-        belief = Belief.certain(named)
-    else:
-        # A question that says where to look may name its subject only vaguely.
-        found = evidence.surprise >= FOUND - DISTINCT / 2 * (wording.place is not None)
-        length = video.duration
-        while length > ZOOM_ABOVE:
-            closer += _refinement_times(evidence, believe(evidence, wording))
-            evidence, length = gather(closer), length / max(5, *scales)
-        belief = _beside(believe(evidence, wording), evidence, wording)
+@dataclass(frozen=True, eq=False)
+class Places:
+    """Where the evidence lies, if it is there at all."""
 
-    levels = [_level(video.file.whole, scales, belief, evidence)]
-    while levels[-1].window.length > ZOOM_ABOVE and levels[-1].winner.parts > 1:
-        levels.append(_level(levels[-1].winner.span, scales, belief, evidence))
-    span = belief.best(near=levels[-1].winner.span)
-    others = []
-    if found and not named and not wording.side:
-        span = _trimmed(span, evidence)
-        others = _runners_up(span, evidence, wording)
-    span, *others = (at_cuts(each, video, evidence) for each in (span, *others))
-    return Location(tuple(levels), span, found, tuple(others))
+    belief: Belief
+    span: Span
+    matches: tuple[Span, ...]
+    doubt: float = 0.0  # how many frames could as well be in the matches as not, against how many are
+
+    @classmethod
+    def only(cls, span: Span) -> "Places":
+        return cls(Belief.of([span]), span, (span,))
+
+    def ordered(self, order: int) -> "Places":
+        """With the first (-1) or the last (1) match as the span."""
+        if not order or len(self.matches) < 2:
+            return self
+        span = self.matches[0 if order < 0 else -1]
+        return Places(Belief.of([span]), span, self.matches, self.doubt)
 
 
-def _named_span(wording: Wording, duration: float) -> Span | None:
+def named_span(wording: Wording, duration: float) -> Span | None:
     """The span, when the wording alone settles it."""
     window = wording.window(duration)
     if wording.subject:
-        return window if window.length < min(USUAL_LENGTH, duration) else None
+        return window if wording.during and window.length <= 2 * MOMENT else None
     if wording.place is None and not wording.order:
         return window
     place = (wording.order + 1) / 2 if wording.place is None else wording.place
-    length = min(window.length / 5, 3 * USUAL_LENGTH)
+    length = min(PART * window.length, LONGEST_PART)
     start = window.start + place * (window.length - length)
     return Span(start, start + length).within(window)
 
 
-def _refinement_times(evidence: Evidence, belief: Belief) -> list[float]:
-    """Times halfway between sampled frames, in the wide gaps that the likeliest spans touch."""
-    gaps, middles = np.diff(evidence.times), evidence.edges[1:-1, None]
-    likely = ((belief.spans[:, 0] <= middles) & (middles <= belief.spans[:, 1])) @ belief.weights
-    # The root spreads the frames over several candidates, and not only the best one.
-    doubt = np.sqrt(likely) * gaps * (gaps > FINEST)
-    return [float(middles[gap, 0]) for gap in np.argsort(-doubt, kind="stable")[:CLOSER_FRAMES] if doubt[gap]]
+def looked_closer(
+    gather: Callable[[Sequence[float]], Timeline], wording: Wording, weights: Fitted
+) -> Timeline:
+    """The timeline that `gather` makes from the survey, and from further frames where those are far apart."""
+    closer: list[float] = []
+    timeline = gather(closer)
+    for _ in range(CLOSER_ROUNDS if timeline.whole.length / len(timeline.times) > WIDEST_GAP else 0):
+        closer += _refinement_times(timeline, _believe(timeline, wording, weights))
+        timeline = gather(closer)
+    return timeline
 
 
-def _beside(belief: Belief, evidence: Evidence, wording: Wording) -> Belief:
-    """For "after X" and "before X", move the belief from X to what lies next to it."""
-    if not wording.side:
-        return belief
-    whole = Span(0, evidence.duration)
-    if wording.apart and (span := _next_scene(belief.best(near=whole), evidence, wording.side)):
-        return Belief.certain(span)
-    # What someone does next overlaps what prompted it, and stays in the same shot.
-    leading = belief.spans[:, int(wording.side > 0)]
-    cut = evidence.cuts[np.searchsorted(evidence.edges, leading)]
-    shift = wording.side * np.diff(belief.spans)[:, 0] / 2 * (1 - cut)
-    return Belief((belief.spans + shift[:, None]).clip(*whole), belief.weights)
+def locate(timeline: Timeline, wording: Wording, weights: Fitted) -> Places:
+    belief = _believe(timeline, wording, weights)
+    span, chances = belief.best(), weights["match"].chance(frame_features(timeline))
+    matches = runs(timeline, chances, wording.window(timeline.whole.length))
+    touched = [match for match in matches if match.overlap(span)]
+    if wording.apart:
+        return Places.only(beside(min(touched, default=span), timeline, wording.side))
+    if not touched:
+        matches = sorted([*matches, span])
+    doubt = timeline.shares @ np.minimum(chances, 1 - chances) / (timeline.shares @ chances)
+    return Places(belief, span, tuple(matches), float(doubt)).ordered(wording.order)
 
 
-def _next_scene(subject: Span, evidence: Evidence, side: int) -> Span | None:
-    """From where the subject is no longer on screen to the next cut, if it ever leaves."""
-    relevance, count = evidence.relevance, len(evidence.times)
-    frame = _peak(subject, evidence)
-    gone = relevance[frame] - DISTINCT
-    while 0 <= frame < count and (relevance[frame] > gone or subject.holds(evidence.times[frame])):
-        frame += side
-    if not 0 <= frame < count:
-        return None
-    near = frame + (side < 0)
-    far = near + side
-    while (
-        0 < far < count
-        and evidence.cuts[far] < 0.5
-        and abs(evidence.edges[far] - evidence.edges[near]) < USUAL_LENGTH
-    ):
-        far += side
-    return Span(*sorted(evidence.edges[[near, far]].tolist()))
+def beside(span: Span, timeline: Timeline, side: int) -> Span:
+    """What is shown just before (-1) or after (1) a span, up to the next cut. At an end, the span itself."""
+    near, longest = span.end if side > 0 else span.start, min(PART * timeline.whole.length, LONGEST_PART)
+    ahead = side * (timeline.times - near) >= 0
+    if not ahead.any():
+        return span
+    nearest = timeline.times[ahead][::side][0]
+    cuts = timeline.edges[(timeline.cuts >= 0.5) & (side * (timeline.edges - nearest) > 0)]
+    far = near + side * abs(cuts - near).min(initial=longest)
+    return Span(*sorted((near, float(far))))
 
 
-def _peak(span: Span, evidence: Evidence) -> int:
-    outside = np.maximum(span.start - evidence.times, evidence.times - span.end) > 0
-    return int(np.where(outside, -np.inf, evidence.relevance).argmax())
+def _believe(timeline: Timeline, wording: Wording, weights: Fitted) -> Belief:
+    return believe(candidates(timeline, wording), weights["span"], wording.window(timeline.whole.length))
 
 
-def _trimmed(span: Span, evidence: Evidence) -> Span:
-    """Without the frames at either end that are distinctly less relevant than its best."""
-    high = evidence.relevance > evidence.relevance[_peak(span, evidence)] - DISTINCT
-    kept = np.flatnonzero(high & (span.start <= evidence.times) & (evidence.times <= span.end))
-    return Span(*evidence.edges[[kept[0], kept[-1] + 1]].tolist())
-
-
-def _level(window: Span, scales: Scales, belief: Belief, evidence: Evidence) -> Level:
-    candidates = proposals(window, scales)
-    worth = belief.worth(np.array([candidate.span for candidate in candidates]))
-    relevance = evidence.relevance - evidence.relevance.min()
-    inside = slice(*np.searchsorted(evidence.times, window))
-    return Level(
-        window,
-        tuple(candidates),
-        tuple((worth / worth.sum()).tolist()),
-        tuple(evidence.times[inside].tolist()),
-        tuple((relevance[inside] / max(relevance.max(), FLATTEST)).tolist()),
-    )
-
-
-def _runners_up(span: Span, evidence: Evidence, wording: Wording) -> list[Span]:
-    """Other peaks that are nearly as high, with a real dip between them and every peak already taken."""
-    relevance = evidence.relevance
-    taken = {_peak(span, evidence): span}
-    high = np.flatnonzero(relevance > relevance[next(iter(taken))] - DISTINCT)
-    for frame in sorted(high.tolist(), key=lambda frame: -relevance[frame]):
-        dips = [relevance[min(frame, peak) : max(frame, peak) + 1].min() for peak in taken]
-        if len(taken) <= RUNNERS_UP and max(dips) < relevance[frame] - DISTINCT:
-            other = believe(evidence, wording, through=frame).best(near=Span(0, evidence.duration))
-            if not any(other.overlap(known) for known in taken.values()):
-                taken[frame] = _trimmed(other, evidence)
-    return list(taken.values())[1:]
+def _refinement_times(timeline: Timeline, belief: Belief) -> list[float]:
+    """Times halfway between sampled frames, in the wide gaps where the span is likeliest to start or end."""
+    ending = (belief.spans[:, :, None] == timeline.edges[1:-1]).any(1).T @ belief.weights
+    doubt = np.sqrt(ending) * np.diff(timeline.times)  # the root spreads them over several candidates
+    gaps = np.argsort(-doubt, kind="stable")[:CLOSER_FRAMES]
+    return [float(timeline.times[gap : gap + 2].mean()) for gap in gaps if doubt[gap]]

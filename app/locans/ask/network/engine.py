@@ -1,7 +1,7 @@
 """The checkpoint engine: the paper's own network, on any video."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -14,7 +14,7 @@ from locans.ask.network.inputs import WHOLE, Inputs, clip_masks, clip_range, seq
 from locans.ask.network.layers import Encoded
 from locans.ask.network.model import LocAns
 from locans.ask.query import Query
-from locans.ask.result import Answer, Level, Location
+from locans.ask.result import Answer, Level, Location, Result
 from locans.ask.video import Video
 from locans.datasets.vocabulary import answer_key
 from locans.errors import InputError
@@ -36,6 +36,8 @@ class TrainedEngine:
     backbone: ImageEncoder
     frames: int  # that the backbone sees of a video, however long
     text: TextEncoder
+    model_names: Mapping[str, str]
+    listens = False
 
     @classmethod
     def load(cls, name: str | Path, runtime: Runtime | None = None) -> "TrainedEngine":
@@ -62,13 +64,22 @@ class TrainedEngine:
             raise InputError(
                 f"{backbone_name} or {text_name} is not what {checkpoint.name} was trained with."
             )
-        return cls(checkpoint.name, checkpoint.trained_on, network, vocabulary, backbone, frames, text)
+        names = {"backbone": backbone_name, "text": recipe["text"]}
+        return cls(checkpoint.name, checkpoint.trained_on, network, vocabulary, backbone, frames, text, names)
 
     def prepare(self, video: Video, progress: Progress) -> None:
         self._clips(video, progress)
 
     def anticipate(self, video: Video, progress: Progress) -> None:
         """Every question reads the same clips."""
+
+    def ask(
+        self, video: Video, query: Query, scales: Scales | None, after: Result | None, progress: Progress
+    ) -> Iterator[tuple[Location, Answer]]:
+        """The network reads each question on its own, so `after` is not used."""
+        location = self.locate(video, query, scales, progress)
+        yield location, Answer("", location.span, kind="choice" if query.options else "open")
+        yield location, self.answer(video, query, location.span, after)
 
     def locate(self, video: Video, query: Query, scales: Scales | None, progress: Progress) -> Location:
         design, whole = self.network.design, video.file.whole
@@ -87,18 +98,18 @@ class TrainedEngine:
             tuple(sample_times(whole, design.clips)),
             tuple((scores @ masks.float()).clamp(0, 1).tolist()),  # the chance of being in the chosen span
         )
-        return Location((level,), level.winner.span if design.has_proposals else whole)
+        span = level.winner.span if design.has_proposals else whole
+        return Location((level,), span, matches=(span,))
 
-    def answer(self, video: Video, query: Query, span: Span) -> Iterator[Answer]:
+    def answer(self, video: Video, query: Query, span: Span, after: Result | None) -> Answer:
         part = Span(span.start / video.duration, span.end / video.duration)
         scores = self._answer_scores(video, query, part)
         clips = self.network.design.clips
         times = tuple(sample_times(video.file.whole, clips)[clip_range(part, clips)])
         best = int(scores.argmax())
         if query.options:
-            yield Answer(query.options[best], span, times, tuple(scores.softmax(0).tolist()))
-        else:
-            yield Answer(self.vocabulary[best], span, times)
+            return Answer(query.options[best], span, times, tuple(scores.softmax(0).tolist()), kind="choice")
+        return Answer(self.vocabulary[best], span, times)
 
     @torch.inference_mode()
     def _answer_scores(self, video: Video, query: Query, part: Span) -> torch.Tensor:

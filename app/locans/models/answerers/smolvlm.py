@@ -90,17 +90,19 @@ class SmolVlm:
         return np.split(scores.cpu().numpy(), np.cumsum([len(reply) for reply in replies])[:-1])
 
     @torch.inference_mode()
-    def write(self, frames: np.ndarray, exchange: Exchange, most_tokens: int) -> Iterator[str]:
-        """The likeliest reply so far, after each of its tokens."""
+    def write(self, frames: np.ndarray, exchange: Exchange, most_tokens: int) -> Iterator[tuple[str, float]]:
+        """The likeliest reply so far after each of its tokens, and that token's log-probability."""
         cache = DynamicCache(config=self._model.config.text_config)
         inputs, written = self._embed(self.prompt(frames, exchange), frames), []
         for _ in range(most_tokens):
             hidden = self._model.model.text_model(inputs_embeds=inputs, cache=cache, use_cache=True)
-            token = self._model.lm_head(hidden.last_hidden_state[:, -1:]).argmax(-1)
+            score, token = (
+                self._model.lm_head(hidden.last_hidden_state[:, -1:]).float().log_softmax(-1).max(-1)
+            )
             written.append(int(token))
             if written[-1] == self._end:
                 return
-            yield self._plain.decode(written)
+            yield self._plain.decode(written), float(score)
             inputs = self._model.get_input_embeddings()(token)
 
     def prompt(self, frames: np.ndarray, exchange: Exchange) -> list[int]:

@@ -1,0 +1,130 @@
+"""The features of every span that could hold the evidence. `locans fit locator` gives them weights."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from locans.ask.evidence.timeline import Timeline
+from locans.ask.wording import Wording
+from locans.models.fitted import Features
+
+MOST_EDGES = 250  # at which a span may start or end; of a longer video, the likeliest are kept
+BLUR = 0.05  # of cosine: frames that differ by less share their relevance
+LEAST_CHANGE = 0.01  # of cosine; smaller differences between frames are noise
+
+
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    spans: np.ndarray  # (n, 2) seconds
+    features: Features  # (n,) each
+    offset: np.ndarray  # log-odds, so that closely sampled parts do not count for more
+
+
+def curves(timeline: Timeline) -> dict[str, np.ndarray]:
+    """Several views of how relevant each frame is, each standardised within the video."""
+    near = np.exp((timeline.likeness - 1) / BLUR) * timeline.shares
+    smooth = timeline.standard(near @ timeline.relevance / near.sum(1))
+    best = np.exp(2 * smooth) * timeline.shares
+    regions = timeline.logits[:, 1:]
+    return {
+        "picture": timeline.standard(timeline.logits[:, 0]),
+        "region": timeline.standard((regions - timeline.shares @ regions).max(1)),
+        "smooth": smooth,
+        "like the best": timeline.standard(timeline.likeness @ best / best.sum(), LEAST_CHANGE),
+    }
+
+
+def candidates(timeline: Timeline, wording: Wording) -> Candidates:
+    """Every run of sampled frames."""
+    relevant = curves(timeline)
+    edges = _likely_edges(timeline, relevant["smooth"])
+    first, after = (edges[side] for side in np.triu_indices(len(edges), 1))
+    runs = _Runs(timeline, first, after)
+    features = runs.shots() | runs.placing(wording, relevant["smooth"])
+    for name, curve in relevant.items():
+        features |= {f"{name}: {key}": values for key, values in runs.relevance(curve).items()}
+    room = np.convolve(timeline.shares, [0.5, 0.5])
+    return Candidates(
+        timeline.edges[np.stack([first, after], 1)], features, np.log(room[first] * room[after])
+    )
+
+
+def _likely_edges(timeline: Timeline, curve: np.ndarray) -> np.ndarray:
+    promise = np.pad(np.maximum(curve[1:], curve[:-1]) + abs(np.diff(curve)), 1, constant_values=np.inf)
+    return np.sort(np.argsort(-promise - timeline.cuts, kind="stable")[:MOST_EDGES])
+
+
+class _Runs:
+    """Runs of frames, each from frame `first` up to, but without, frame `after`."""
+
+    def __init__(self, timeline: Timeline, first: np.ndarray, after: np.ndarray) -> None:
+        self.timeline, self.first, self.after = timeline, first, after
+        self.share = self.total(timeline.shares)
+
+    def total(self, values: np.ndarray) -> np.ndarray:
+        sums = np.concatenate([[0], np.cumsum(values, dtype=float)])
+        return sums[self.after] - sums[self.first]
+
+    def mean(self, values: np.ndarray) -> np.ndarray:
+        return self.total(values * self.timeline.shares) / self.share
+
+    def relevance(self, curve: np.ndarray) -> dict[str, np.ndarray]:
+        """How a curve stands inside each run, against outside it and at its edges."""
+        mean, padded = self.mean(curve), np.pad(curve, 1, mode="edge")
+        mass = np.exp(2 * curve) * self.timeline.shares
+        held = self.total(mass / mass.sum())
+        steps = padded[self.first + 1] - padded[self.first] + padded[self.after] - padded[self.after + 1]
+        return {
+            "mean": mean,
+            "mean × root of length": mean * np.sqrt(self.share),
+            "mass": held,
+            "log mass": np.log(held + 1e-3),
+            "steps at the edges": steps.clip(-4, 4),
+        }
+
+    def shots(self) -> dict[str, np.ndarray]:
+        """Whether each run starts and ends at a change of picture, and holds none."""
+        timeline, first, after = self.timeline, self.first, self.after
+        change = np.log(1 - np.diagonal(timeline.likeness, 1).clip(max=1) + LEAST_CHANGE)
+        change = np.pad(change - (change.mean() if len(change) else 0), 1)
+        cuts, relevance = timeline.cuts, timeline.relevance
+        crossed = self.total(cuts[:-1]) - cuts[first]
+        high = (relevance - relevance.max()).clip(-6) / 6
+        padded = np.pad(high, 1, constant_values=-1)
+        return {
+            "cuts at the edges": cuts[first] + cuts[after],
+            "change at the edges": change[first] + change[after],
+            "cuts inside": np.log1p(crossed.clip(0)),
+            "below the peak": self.mean(high),
+            "peak goes on outside": padded[first] + padded[after + 1],
+            "unusual": self.mean(timeline.standard(-timeline.likeness @ timeline.shares, LEAST_CHANGE)),
+        }
+
+    def placing(self, wording: Wording, curve: np.ndarray) -> dict[str, np.ndarray]:
+        """Each run's length and place, alone and against the question's wording."""
+        timeline, size = self.timeline, np.log(self.share)
+        duration = timeline.whole.length
+        centre = (timeline.edges[self.first] + timeline.edges[self.after]) / 2 / duration
+        mass = np.exp(2 * curve) * timeline.shares
+        peak = mass @ timeline.times / mass.sum() / duration
+        return {
+            "length": size,
+            "length²": size**2,
+            "length × duration": size * np.log(duration / 60),
+            "length × words": size * np.log((1 + len(wording.subject.split())) / 8),
+            "length × spread": size * np.log(timeline.spread(timeline.relevance) + 0.1),
+            "length × find": size * wording.chance("find"),
+            "length × sameness": size
+            * np.log(1.01 - min(1, timeline.shares @ timeline.likeness @ timeline.shares)),
+            "share × sameness": self.share
+            * np.log(1.01 - min(1, timeline.shares @ timeline.likeness @ timeline.shares)),
+            "share × question": self.share * (1 - wording.chance("find")),
+            "share": self.share,
+            "seconds²": (size + np.log(duration / 8)) ** 2,
+            "centre": centre,
+            "off centre": (centre - 0.5) ** 2,
+            "from the start": 1.0 * (self.first == 0),
+            "to the end": 1.0 * (self.after == len(timeline.times)),
+            "away from the named place": abs(centre - (wording.place or 0)) * (wording.place is not None),
+            "on the named side": wording.side * np.tanh(4 * (centre - peak)),
+        }

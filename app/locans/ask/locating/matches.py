@@ -1,0 +1,46 @@
+"""Every place that matches: a fitted chance for each frame, and the runs of frames that are likely."""
+
+import numpy as np
+
+from locans.ask.evidence.timeline import Timeline
+from locans.ask.locating.features import curves
+from locans.models.fitted import Features
+from locans.spans import Span
+
+
+def frame_features(timeline: Timeline) -> Features:
+    """How each frame stands against the video's best and worst."""
+    views, relevance = curves(timeline), timeline.relevance
+    peak = int((views["smooth"] + timeline.standard(relevance)).argmax())
+    features: dict[str, np.ndarray] = {
+        "logit": relevance / 4,
+        "below the peak": (relevance - relevance.max()).clip(-8) / 4,
+        "like the peak": np.log(1.02 - timeline.likeness[peak].clip(max=1)),
+    }
+    for name, curve in views.items():
+        features[f"{name}: height"] = (curve - curve.min()) / max(np.ptp(curve), 1e-6)
+        features[f"{name}: above the split"] = np.tanh(2 * (curve - _split(curve, timeline.shares)))
+    beside = np.pad(features["smooth: above the split"], 1, mode="edge")
+    features["neighbours"] = (
+        beside[:-2] * (1 - timeline.cuts[:-1]) + beside[2:] * (1 - timeline.cuts[1:])
+    ) / 2
+    return features
+
+
+def runs(timeline: Timeline, chances: np.ndarray, window: Span) -> list[Span]:
+    """The runs of likely frames in a window. The likeliest frame always counts."""
+    allowed = np.zeros(len(chances))
+    allowed[timeline.during(window)] = 1
+    likely = chances * allowed >= min(0.5, (chances * allowed).max())
+    edges = np.flatnonzero(np.diff(np.pad(likely, 1)))
+    return [timeline.span(first, after).within(window) for first, after in edges.reshape(-1, 2)]
+
+
+def _split(curve: np.ndarray, shares: np.ndarray) -> float:
+    """Otsu's threshold for a curve whose mean is 0: the level that best parts it into low and high."""
+    if len(curve) < 2:
+        return 0.0
+    order = curve.argsort()
+    low, total = np.cumsum(shares[order])[:-1], np.cumsum((curve * shares)[order])[:-1]
+    cut = int((total**2 / (low * (1 - low))).argmax())
+    return float(curve[order[cut : cut + 2]].mean())
