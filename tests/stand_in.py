@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from locans import InputError, Pipeline
 from locans.ask.query import Query
-from locans.ask.result import Answer, Level, Location, Result
+from locans.ask.result import Answer, Level, Location, Quote, Result
 from locans.ask.video import Video
 from locans.cli import app
 from locans.media.cache import Cache
@@ -21,7 +21,7 @@ class RedFinder:
         self.asked, self.loads, self.settings = [], 0, None
 
     def install(self, monkeypatch):
-        def load(checkpoint=None, settings=None):
+        def load(checkpoint=None, settings=None, lazy=False):
             self.loads, self.settings = self.loads + 1, settings
             return self
 
@@ -31,9 +31,6 @@ class RedFinder:
     def open(self, file, transcribe=True):
         return Video(file, Cache())
 
-    def stream(self, video, text):
-        yield self.locate(video, text)
-
     def locate(self, video, text, options=(), answer=""):
         self.asked.append(text)
         whole, times = video.file.whole, [second + 0.5 for second in range(int(video.duration))]
@@ -41,7 +38,9 @@ class RedFinder:
         span = Span(red[0] - 0.5, red[-1] + 0.5) if red and not self.settings.frames else whole
         level = Level(whole, tuple(proposals(whole, (1,))), (1.0,), (), ())
         chances = tuple(float(option == answer) for option in options)
-        location, reply = Location((level,), span, bool(red)), Answer(answer, span, (), chances)
+        location = Location((level,), span, bool(red), (span,) * bool(red), len(red) / len(times))
+        quotes = (Quote("screen", "STOP\nnow", span),) * ("sign" in text)
+        reply = Answer(answer, span, (), chances, evidence=quotes, confidence=0.5, sure=bool(options))
         return Result(Query.of(text, options), video.duration, "pretrained", location, reply)
 
     def ask(self, video, question, options=()):

@@ -55,6 +55,19 @@ def test_a_video_of_one_frame_or_an_hour_gets_a_span_inside_it(trained, tmp_path
     assert 0 <= result.span.start < result.span.end <= video.duration and result.answer
 
 
+def test_a_network_without_answers_gives_the_span(trained, video):
+    network = (
+        LocAns(replace(trained.engine.network.design, answers="none"), 768, 768, 0)
+        .eval()
+        .requires_grad_(False)
+    )
+    locating = Pipeline(replace(trained.engine, network=network, vocabulary=[]))
+    result = locating.ask(video, "A plain red screen")
+    assert (result.kind, result.answer) == ("find", "0:12.0–0:16.0")
+    with pytest.raises(InputError, match="only to locate"):
+        locating.ask(video, "Which?", ["red", "blue"])
+
+
 def test_the_papers_form_says_what_it_cannot_do(trained, video):
     design = replace(trained.engine.network.design, scorer="eq6", answers="vocabulary")
     network = LocAns(design, 768, 768, 3).eval().requires_grad_(False)

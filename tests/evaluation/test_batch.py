@@ -57,6 +57,14 @@ def test_each_row_gets_its_answer_or_its_reason(batch, finder):
     assert finder.loads == 1
 
 
+def test_a_guess_its_matches_and_its_evidence_are_plain(batch):
+    guess, sure = batch(
+        "video,question,options\nclips/a.mp4,What does the sign say?,\nclips/a.mp4,Which?,x|y\n"
+    )
+    assert (guess["best_guess"], sure["best_guess"], guess["confidence"]) == ("true", "false", "0.5")
+    assert (guess["matches"], guess["evidence"]) == ("2.0-6.0 s", "screen at 2.0-6.0 s: STOP · now")
+
+
 def test_only_new_questions_are_asked_again_wherever_the_rows_move(batch, finder):
     batch("video,question\nclips/a.mp4,One?\nclips/a.mp4,Two?\n")
     rows = batch(
@@ -127,5 +135,6 @@ def test_a_folder_is_searched_and_ranked(finder, tmp_path):
     (tmp_path / "0.mp4").write_text("no video")
     printed = locans("batch", tmp_path, "something red", "--out", tmp_path / "found.csv")
     rows = [(row["rank"], row["video"], row["found"]) for row in rows_of(tmp_path / "found.csv")]
+    assert rows[:2] == [("1", "more/a.mp4", "true"), ("2", "b.mp4", "true")]
     assert rows[2:] == [("3", "a.mp4", "false"), ("", "0.mp4", "")]
     assert "0:03.0–0:04.0" in printed and "2 of 3" in printed

@@ -26,7 +26,7 @@ def test_it_reports_saves_and_resumes(pipeline, tmp_path, monkeypatch):
     folder, out, asked = write_nextqa(tmp_path / "data"), tmp_path / "run", []
     (folder / "nextqa" / "val.csv").write_text(NEXTQA + "999,1,1,1,who is missing,0,0,DO,a,b,c,d,e\n")
     ask, command = Pipeline.ask, ["evaluate", folder, "--out", out, "--no-transcribe"]
-    monkeypatch.setattr(Pipeline, "load", lambda *arguments: pipeline)
+    monkeypatch.setattr(Pipeline, "load", lambda *arguments, lazy: pipeline)
     monkeypatch.setattr(Pipeline, "ask", lambda *arguments: asked.append(arguments[2]) or ask(*arguments))
 
     locans(*command, "--limit", 2)

@@ -1,9 +1,13 @@
 import pytest
 
+from locans.ask.query import Query
+from locans.ask.result import Answer, Level, Location, Result
 from locans.datasets.nextqa import read_nextqa
+from locans.datasets.records import Record
 from locans.evaluation.metrics import Outcome, accuracy, grounding, word_f1
+from locans.evaluation.predictions import outcome
 from locans.media.video import VideoFile
-from locans.spans import Span
+from locans.spans import Span, proposals
 
 OUTCOMES = [
     Outcome("TN", True, Span(0, 10), 50, (Span(5, 10),), "TN"),
@@ -39,6 +43,19 @@ def test_grounding_worked_by_hand():
     assert {name: e.value * 3 / 100 for name, e in table["predicted"].items()} == pytest.approx(thirds)
     assert table["whole video"]["mIoU"].value == pytest.approx(100 * (5 + 24 + 10) / 50 / 3)
     assert table["middle fifth"]["mIoP"].value == pytest.approx(200 / 3)
+
+
+@pytest.mark.parametrize(
+    ("answer", "right"), [("Two.", True), ("There are 2", True), ("Three.", False), ("A pair", True)]
+)
+def test_an_open_answer_may_spell_its_number_or_be_the_second_right_one(answer, right):
+    whole = Span(0, 1)
+    level = Level(whole, tuple(proposals(whole, (1,))), (1.0,), (), ())
+    result = Result(Query("How many?"), 1, "pretrained", Location((level,), whole), Answer(answer, whole))
+    assert (
+        outcome(Record("v", "0", "How many?", "2", other_answers=("pair",)), result.to_dict()).correct
+        is right
+    )
 
 
 def test_word_f1_ignores_articles_endings_and_how_numbers_are_written():

@@ -8,7 +8,7 @@ from pypdf import PdfReader
 
 from locans.ask.proposal_answers import ProposalAnswers
 from locans.ask.query import Query
-from locans.ask.result import Answer, Level, Location, Result
+from locans.ask.result import Answer, Level, Location, Quote, Result
 from locans.ask.video import Video
 from locans.figures.cases import Case, draw_cases, save_cases
 from locans.figures.style import BLUE, GREEN, NO_FONT
@@ -56,6 +56,20 @@ def test_a_short_event_is_pictured_at_every_zoom_level(tmp_path):
     assert [axes.get_xlim() for axes in figure.axes] == [(0, 300), (120, 180), (120, 180)]
     for axes in figure.axes:
         assert any(image.get_array()[..., 0].mean() > 200 for image in axes.images)
+
+
+def test_a_guess_is_called_one_and_every_match_and_quote_is_shown(tmp_path):
+    video, result = long_case(tmp_path)
+    matches, quote = (
+        (Span(10, 12), Span(131, 132), Span(250, 260)),
+        Quote("speech", "It is red", Span(131, 132)),
+    )
+    reply = replace(result.reply, confidence=0.4, evidence=(quote,))
+    result = replace(result, location=replace(result.location, matches=matches), reply=reply)
+    (axes,) = draw_cases([Case(video, result, 0)]).axes
+    texts = {text.get_text() for text in axes.texts}
+    assert {"Best guess: red", "Said at 2:11.0–2:12.0: “It is red”", "0:11.0", "4:15.0"} <= texts
+    assert [patch.get_x() for patch in axes.patches if patch.get_hatch()] == [10, 131, 250]
 
 
 def test_figure_3_has_the_answer_under_each_proposal_and_the_pseudo_label(tmp_path):

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from locans import spans
 from locans.ask.query import Query
 from locans.spans import Proposal, Span
+from locans.text.quantities import with_digits
 from locans.text.tidy import tidy
 
 PRETRAINED = "pretrained"
@@ -191,8 +192,8 @@ class Result:
         """Whether the right option was chosen, or a free answer holds the right answer's words."""
         if self.query.options:
             return None if self.right_option is None else self.answer == self.query.options[self.right_option]
-        wanted = set(_words(self.right_answer))
-        return (wanted - {"a", "an", "the"} or wanted) <= set(_words(self.answer)) if wanted else None
+        wanted, given = (set(_words(with_digits(text))) for text in (self.right_answer, self.answer))
+        return (wanted - {"a", "an", "the"} or wanted) <= given if wanted else None
 
     def against(self, boundaries: Iterable[Sequence[float]], right_answer: str = "") -> "Result":
         """This result beside a human's boundaries, and their answer. No model runs."""

@@ -37,12 +37,13 @@ def batch(
     device: shared.Device = None,
     precision: shared.Precision = None,
     frames: shared.Frames = None,
+    weights: shared.Weights = None,
 ) -> None:
     """Answer a table of questions, or search a folder of videos. Run it again to resume."""
     from locans.evaluation.batch import answer_table, search_folder
     from locans.evaluation.run import PipelineChoice
 
-    settings = Settings(locator, answerer, device=device, precision=precision, frames=frames)
+    settings = Settings(locator, answerer, device=device, precision=precision, frames=frames, weights=weights)
     choice, source = PipelineChoice(checkpoint, settings, transcribe), source.expanduser()
     if question is None and source.is_dir():
         raise InputError(f'{source} is a folder, so add what to look for: locans batch {source} "a red car".')
@@ -80,7 +81,7 @@ def _print_ranking(answers: "AnswerTable") -> None:
     )
     for row in (matches or answers.rows[: answers.answered])[:MOST_LISTED]:
         chance = "" if row["presence"] is None else f"{row['presence']:.0%}"
-        guess = "Best guess: " if row["sure"] is False and row["found"] else ""
+        guess = "Best guess: " if row["best_guess"] else ""
         span = Span(row["span_start"], row["span_end"])
         table.add_row(printable(row["video"]), chance, str(span), printable(guess + row["answer"]))
     terminal.out.print(table)

@@ -36,11 +36,12 @@ def evaluate(
     device: shared.Device = None,
     precision: shared.Precision = None,
     frames: shared.Frames = None,
+    weights: shared.Weights = None,
 ) -> None:
     """Measure accuracy and grounding on a data set. Run it again to resume."""
     from locans.datasets.assistq import is_assistq
 
-    settings = Settings(locator, answerer, device=device, precision=precision, frames=frames)
+    settings = Settings(locator, answerer, device=device, precision=precision, frames=frames, weights=weights)
     folder, engine = folder.expanduser(), Path(checkpoint).name if checkpoint else "pretrained"
     out = (out or Path("runs", "-".join(filter(None, [folder.resolve().name, split, engine])))).expanduser()
     if folder.is_dir() and is_assistq(folder):

@@ -13,7 +13,6 @@ from locans.ask.result import Result
 from locans.datasets.folders import Folder
 from locans.datasets.questions import QuestionTable, Row, question_about, read_questions
 from locans.errors import InputError
-from locans.evaluation.predictions import Prediction
 from locans.evaluation.run import Answered, PipelineChoice, answer_all
 from locans.media.files import write_atomically
 from locans.media.outputs import check_output
@@ -21,7 +20,18 @@ from locans.progress import Progress, silent
 from locans.spans import Span
 
 RESULT_COLUMNS = (
-    *("answer", "found", "sure", "confidence", "kind", "span_start", "span_end", "matches", "evidence"),
+    *(
+        "answer",
+        "best_guess",
+        "found",
+        "sure",
+        "confidence",
+        "kind",
+        "span_start",
+        "span_end",
+        "matches",
+        "evidence",
+    ),
     *("iou", "iop", "correct", "notes", "error"),
 )
 DIGITS = 3
@@ -139,17 +149,19 @@ def _answer_cells(row: Row, answered: Answered) -> Cells:
         result = result.against(row.record.boundaries, row.record.answer)
     except InputError as fault:  # the answer stands, though the boundary is outside the video
         error = str(fault)
-    return _result_cells(result.to_dict()) | {"error": error}
+    return _result_cells(result) | {"error": error}
 
 
-def _result_cells(result: Prediction) -> Cells:
-    quotes = (f"{e['source']} at {_spans([e['span']])}: {e['text']}" for e in result.get("evidence", ()))
-    return {name: result.get(name) for name in RESULT_COLUMNS} | {
-        "span_start": result["span"][0],
-        "span_end": result["span"][1],
-        "matches": _spans(result.get("matches", ())),
+def _result_cells(result: Result) -> Cells:
+    quotes = (f"{quote.source} at {_spans([quote.span])}: {quote.one_line}" for quote in result.evidence)
+    values = result.to_dict()
+    return {name: values.get(name) for name in RESULT_COLUMNS} | {
+        "best_guess": result.guess,
+        "span_start": values["span"][0],
+        "span_end": values["span"][1],
+        "matches": _spans(result.matches),
         "evidence": " | ".join(quotes),
-        "notes": " ".join(result["notes"]),
+        "notes": " ".join(result.notes),
     }
 
 

@@ -35,8 +35,10 @@ class PipelineChoice:
 
     def to_dict(self) -> dict[str, Any]:
         folder = Checkpoint.find(self.checkpoint, "locans").folder if self.checkpoint else None
-        weights = folder and hub.fingerprint(folder)
-        return {"checkpoint": weights, **asdict(self.settings), "transcribe": self.transcribe}
+        fitted = self.settings.weights and Path(self.settings.weights).expanduser()
+        contents = {"checkpoint": folder, "weights": fitted}  # which can be trained again under the same name
+        fingerprints = {name: hub.fingerprint(path) if path else None for name, path in contents.items()}
+        return asdict(self.settings) | fingerprints | {"transcribe": self.transcribe}
 
 
 @dataclass(frozen=True)
@@ -101,7 +103,7 @@ def _predict(
     @cache
     def load() -> Pipeline:
         progress("Loading the models", 0.0)
-        return Pipeline.load(choice.checkpoint, choice.settings)
+        return Pipeline.load(choice.checkpoint, choice.settings, lazy=True)
 
     total, done, identities = sum(map(len, videos)), 0, VideoIdentities()
     for records in videos:
@@ -118,10 +120,8 @@ def _predict(
             except InputError as error:
                 yield record, str(error)
             else:
-                yield (
-                    record,
-                    {"id": record.id, **result.to_dict(), "question": record.question, "video": identity},
-                )
+                own = {"question": record.question, "presence": result.location.presence, "video": identity}
+                yield record, {"id": record.id, **result.to_dict(), **own}
 
 
 def _open(
@@ -144,5 +144,5 @@ def _open(
 def _ask(pipeline: Pipeline, video: Video, record: Record) -> Result:
     """The labels stay here."""
     if record.locate_only:
-        return next(pipeline.stream(video, record.question))
+        return pipeline.locate(video, record.question)
     return pipeline.ask(video, record.question, record.options)

@@ -21,7 +21,7 @@ from locans.media.video import sample_times
 from locans.spans import Proposal, Span, clock
 
 # Inches, which are also the units of each case's vertical axis.
-WIDTH, LEFT, RIGHT = 11.0, 1.0, 0.3
+WIDTH, LEFT, RIGHT = 11.0, 1.1, 0.3
 PLOT = WIDTH - LEFT - RIGHT
 LINE, SEEN, STRIP, ROW, ANSWER_ROW, GAP, AXIS = 0.23, 1.5, 0.6, 0.24, 0.55, 0.05, 0.5
 COLUMNS, SMALL_COLUMNS = 105, 140  # letters across the plot, in a caption and in a proposal's answer
@@ -101,10 +101,28 @@ class _Drawing:
         """The strip below samples evenly, and can miss a short event. These frames are the event."""
         result = self.result
         seen = sorted(result.reply.frames) or sample_times(result.span, SPAN_FRAMES)
-        times = [seen[i] for i in np.unique(np.linspace(0, len(seen) - 1, MOST_SEEN).round().astype(int))]
-        self._pictures("Frames seen" if result.reply.frames else "In the span", times)
+        self._pictures("Frames seen" if result.reply.frames else "In the span", seen)
+        if len(result.matches) > 1:
+            self._pictures("Each match", [self._best_time(match) for match in result.matches])
+
+    def _best_time(self, match: Span) -> float:
+        """The time of the match's most relevant frame."""
+        levels = self.result.location.levels
+        curves = [
+            [
+                pair
+                for pair in zip(level.relevance, level.times, strict=True)
+                if match.start <= pair[1] < match.end
+            ]
+            for level in levels
+        ]
+        return next((max(curve)[1] for curve in reversed(curves) if curve), match.middle)
 
     def _pictures(self, name: str, times: Sequence[float]) -> None:
+        """Of more than fit a row, an even choice is drawn."""
+        chosen = np.unique(np.linspace(0, len(times) - 1, MOST_SEEN).round().astype(int))
+        name += f"\n({len(chosen)} of {len(times)})" if len(chosen) < len(times) else ""
+        times = sorted(times[i] for i in chosen)
         width = min(SEEN * self.shape, PLOT / len(times) - GAP)
         top = self._row(name, height := width / self.shape, 2 * GAP)
         for i, (time, picture) in enumerate(zip(times, self.video.shown(times), strict=True)):
@@ -126,7 +144,7 @@ class _Drawing:
         self._box(self.window, top, ROW / 2, color=PALE, lw=0)
         for span in result.boundaries:
             self._box(scaled(span), top, ROW / 4, color=GREEN)
-        for span in (result.span, *result.location.runners_up):
+        for span in (result.span, *result.matches):
             self._box(scaled(span), top + ROW / 4, ROW / 4, color=self.colour)
         self._box(window := scaled(self.window), top, ROW / 2, fill=False, ec=INK, lw=0.8)
         edges = [window.start, window.end, self.window.end, self.window.start]
@@ -148,11 +166,11 @@ class _Drawing:
 
     def _prediction(self) -> None:
         result, winner = self.result, self.level.winner
-        top = self._row("Predicted" if result.found else "Best guess", ROW, 2 * GAP)
+        top = self._row("Predicted" if result.found else "Closest", ROW, 2 * GAP)
         self._box(winner.span, top - GAP / 2, ROW + GAP, fill=False, ec=self.colour, ls="--", lw=0.8)
+        for match in result.matches:
+            self._box(match, top, ROW, fc=to_rgba(self.colour, 0.25), ec=self.colour, hatch="///", lw=0.5)
         self._bar(result.span, top, self.colour, winner.label)
-        for other in result.location.runners_up:
-            self._box(other, top, ROW, fill=False, ec=self.colour, hatch="///", lw=0.5)
         seen = result.reply.frames
         self.axes.plot(seen, [top + ROW] * len(seen), "o", ms=4, mfc="white", mec=self.colour)
 

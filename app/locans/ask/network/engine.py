@@ -102,6 +102,10 @@ class TrainedEngine:
         return Location((level,), span, matches=(span,))
 
     def answer(self, video: Video, query: Query, span: Span, after: Result | None) -> Answer:
+        if self.network.design.answers == "none":
+            if query.options:
+                raise InputError(f"{self.name} was trained only to locate: ask without options.")
+            return Answer(str(span), span, kind="find")
         part = Span(span.start / video.duration, span.end / video.duration)
         scores = self._answer_scores(video, query, part)
         clips = self.network.design.clips
