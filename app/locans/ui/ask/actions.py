@@ -159,7 +159,7 @@ def run_job(visit: Visit) -> Iterator[None]:
     if job is None:
         return
     screening, file, asked = job.screening, job.screening.video.file, None
-    steps: Iterator[Stage | Result | Answer]
+    steps: Iterator[Stage | Result | Answer | work.Heard]
     if job.case:
         steps = work.answer_from(job.setup, file, job.case.result.query, job.spans)
     else:

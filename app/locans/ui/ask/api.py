@@ -26,7 +26,7 @@ def register(setups: dict[str, work.AskEngineChoice]) -> None:
         boundary: str = "",
         right_answer: str = "",
         engine: str = default,
-        transcribe: bool = False,
+        transcribe: bool = True,
     ) -> Iterator[Any]:
         """Answer a question about a video. Options are a list, or text with one on each line."""
         try:
@@ -41,7 +41,7 @@ def register(setups: dict[str, work.AskEngineChoice]) -> None:
             )
             query, file = Query.of(question, options), VideoFile.open(video)
             boundaries = [spans.checked(span, file.duration) for span in spans.parse_spans(boundary or "")]
-            for step in work.ask(replace(setups[engine], transcribe=transcribe), file, query):
+            for step in work.ask(replace(setups[engine], transcribe=transcribe is not False), file, query):
                 last = step
                 yield gr.skip()  # each step is a chance to notice that the caller has gone
         except LocansError as error:
@@ -57,6 +57,6 @@ def register(setups: dict[str, work.AskEngineChoice]) -> None:
             gr.Textbox(""),  # a client takes an input's default from its component
             gr.Textbox(""),
             gr.Dropdown(list(setups), value=default),
-            gr.Checkbox(),
+            gr.Checkbox(True),
         ]
         gr.Button().click(ask, inputs, gr.JSON(), api_name="ask", **MODEL_WORK)

@@ -73,7 +73,7 @@ class AskTab:
                         list(PROPOSAL_SETS), label="Proposal scales", info="The sets of the paper's Table VI."
                     )
                     self.transcribe = gr.Checkbox(
-                        label="Listen to the speech", info="Transcribes a video that has no subtitles."
+                        True, label="Listen to the speech", info="Transcribes a video that has no subtitles."
                     )
                 history = _view("history")
         _view("examples", views.examples(self.examples, self.cache))

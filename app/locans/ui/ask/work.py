@@ -4,13 +4,16 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from threading import Thread, current_thread
+from typing import NamedTuple
 
 from locans.ask.pipeline import Pipeline
 from locans.ask.query import Query
 from locans.ask.result import Answer, Result
 from locans.ask.video import Video
 from locans.errors import LocansError
+from locans.media.script import Line
 from locans.media.video import VideoFile
 from locans.models.loader import LOADING
 from locans.progress import Progress, silent
@@ -21,6 +24,7 @@ from locans.ui.serving.relay import Stage, relay
 from locans.ui.serving.turns import Turn
 
 IDLE = 1.0  # seconds before encoding ahead, in which the page draws its result
+LISTENED = 120  # seconds by which a long video's transcript grows
 
 _pipelines: dict[tuple[Settings, str | None], Pipeline] = {}
 _anticipating: Thread | None = None
@@ -32,8 +36,9 @@ class AskEngineChoice:
 
     settings: Settings
     checkpoint: str | None = None
-    transcribe: bool = False
+    transcribe: bool = True
     scales: Scales | None = None
+    subtitles: Path | None = None
 
     def pipeline(self, progress: Progress) -> Pipeline:
         """Loaded once, and shared by all visitors."""
@@ -47,7 +52,16 @@ class AskEngineChoice:
 
     def open(self, file: VideoFile, progress: Progress) -> tuple[Pipeline, Video]:
         pipeline = self.pipeline(progress)
-        return pipeline, pipeline.open(file, transcribe=self.transcribe, progress=progress)
+        video = pipeline.open(file, transcribe=self.transcribe, subtitles=self.subtitles, progress=progress)
+        return pipeline, video
+
+
+class Heard(NamedTuple):
+    """What is known of a video's speech."""
+
+    lines: tuple[Line, ...] = ()
+    notes: tuple[str, ...] = ()  # on the file and its speech
+    whole: bool = True  # false while parts of a long video are not listened to yet
 
 
 def warm(setups: Sequence[AskEngineChoice]) -> None:
@@ -89,31 +103,48 @@ def anticipate(setup: AskEngineChoice, file: VideoFile) -> None:
 
 
 @on_gpu
-def prepare(setup: AskEngineChoice, file: VideoFile) -> Iterator[Stage]:
-    def work(progress: Progress) -> list[Stage]:
-        setup.open(file, progress)
-        return []
+def prepare(setup: AskEngineChoice, file: VideoFile) -> Iterator[Stage | Heard]:
+    def work(progress: Progress) -> list[Heard]:
+        _, video = setup.open(file, progress)
+        return [Heard(video.lines, video.notes, whole=not video.listening)]
 
     yield from relay(work, Turn())
 
 
 @on_gpu
-def ask(setup: AskEngineChoice, file: VideoFile, query: Query) -> Iterator[Stage | Result]:
+def listen(setup: AskEngineChoice, file: VideoFile) -> Iterator[Stage | Heard]:
+    """A long video's transcript as it grows. It gives way to all other work."""
+
+    def work(progress: Progress) -> Iterator[Heard]:
+        _, video = setup.open(file, progress)
+        for end in (*range(LISTENED, int(video.duration), LISTENED), video.duration):
+            lines = video.said(Span(0, end), progress)
+            yield Heard(tuple(lines), video.notes, whole=end == video.duration)
+
+    yield from relay(work, Turn(seconds=0))
+
+
+@on_gpu
+def ask(
+    setup: AskEngineChoice, file: VideoFile, query: Query, after: Result | None = None
+) -> Iterator[Stage | Result]:
     def work(progress: Progress) -> Iterator[Result]:
         pipeline, video = setup.open(file, progress)
-        return pipeline.stream(video, query.question, query.options, scales=setup.scales, progress=progress)
+        return pipeline.stream(
+            video, query.question, query.options, after=after, scales=setup.scales, progress=progress
+        )
 
     yield from relay(work, Turn())
 
 
 @on_gpu
 def answer_from(
-    setup: AskEngineChoice, file: VideoFile, query: Query, spans: Sequence[Span]
+    setup: AskEngineChoice, file: VideoFile, query: Query, spans: Sequence[Span], after: Result | None = None
 ) -> Iterator[Stage | Answer]:
     def work(progress: Progress) -> Iterator[Answer]:
         pipeline, video = setup.open(file, progress)
         for count, span in enumerate(spans):
             progress(f"Answering from {span}", count / len(spans))
-            yield pipeline.answer_from(video, span, query.question, query.options)
+            yield pipeline.answer_from(video, span, query.question, query.options, after=after)
 
     yield from relay(work, Turn())
