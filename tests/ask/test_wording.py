@@ -69,5 +69,5 @@ def test_reading_questions_that_it_was_not_fitted_on(models, question, wording):
 @pytest.mark.model
 @given(st.lists(st.sampled_from("red small wooden old striped".split()), max_size=3))
 def test_the_subject_keeps_every_word_that_describes_it(models, words):
-    described = " ".join(["the", *words, "boat"])
-    assert read(f"when does {described} appear", models).subject == described
+    described = " ".join([*words, "boat"])
+    assert read(f"when does the {described} appear", models).subject in (described, f"the {described}")

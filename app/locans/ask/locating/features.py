@@ -12,6 +12,12 @@ MOST_EDGES = 250  # at which a span may start or end; of a longer video, the lik
 BLUR = 0.05  # of cosine: frames that differ by less share their relevance
 LEAST_CHANGE = 0.01  # of cosine; smaller differences between frames are noise
 
+# The curves are standardised, so these also count by how much relevance varies: little means noise.
+WITH_SPREAD = (
+    *("smooth: mean", "smooth: mass", "picture: mean", "region: mean × root of length", "below the peak"),
+    *("change at the edges", "share", "all of it", "length", "length²"),
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
@@ -43,6 +49,8 @@ def candidates(timeline: Timeline, wording: Wording) -> Candidates:
     features = runs.shots() | runs.placing(wording, relevant["smooth"])
     for name, curve in relevant.items():
         features |= {f"{name}: {key}": values for key, values in runs.relevance(curve).items()}
+    spread = np.log(timeline.spread(timeline.relevance) + 0.2)
+    features |= {f"{name} × spread": features[name] * spread for name in WITH_SPREAD}
     room = np.convolve(timeline.shares, [0.5, 0.5])
     return Candidates(
         timeline.edges[np.stack([first, after], 1)], features, np.log(room[first] * room[after])
@@ -107,22 +115,22 @@ class _Runs:
         centre = (timeline.edges[self.first] + timeline.edges[self.after]) / 2 / duration
         mass = np.exp(2 * curve) * timeline.shares
         peak = mass @ timeline.times / mass.sum() / duration
+        ongoing = wording.ongoing * (1 - wording.chance("find"))
         return {
+            "share": self.share,
+            "share × question": self.share * (1 - wording.chance("find")),
+            "share × ongoing": self.share * ongoing,
+            "all of it": 1.0 * (self.share > 0.999),
             "length": size,
             "length²": size**2,
             "length × duration": size * np.log(duration / 60),
             "length × words": size * np.log((1 + len(wording.subject.split())) / 8),
-            "length × spread": size * np.log(timeline.spread(timeline.relevance) + 0.1),
             "length × find": size * wording.chance("find"),
-            "length × sameness": size
-            * np.log(1.01 - min(1, timeline.shares @ timeline.likeness @ timeline.shares)),
-            "share × sameness": self.share
-            * np.log(1.01 - min(1, timeline.shares @ timeline.likeness @ timeline.shares)),
-            "share × question": self.share * (1 - wording.chance("find")),
-            "share": self.share,
-            "seconds²": (size + np.log(duration / 8)) ** 2,
+            "length × ongoing": size * ongoing,
+            "length × named place": size * (wording.place is not None),
             "centre": centre,
             "off centre": (centre - 0.5) ** 2,
+            "centre × time words": centre * (wording.side + wording.order),
             "from the start": 1.0 * (self.first == 0),
             "to the end": 1.0 * (self.after == len(timeline.times)),
             "away from the named place": abs(centre - (wording.place or 0)) * (wording.place is not None),

@@ -30,7 +30,7 @@ from locans.spans import Span, iop, iou
 from locans.training.fitting.linear import Choice, fit_choice, fit_logistic, folds
 
 SHARPNESS = 8  # the power of a span's IoU by which it is wanted
-L2 = 0.01
+L2 = 0.003
 NEAR, FAR = 100, 300  # spans that stand for all of an example's: the best, and a sample of the others
 
 
@@ -69,9 +69,9 @@ def read_marked(folder: Path, videos: Path | None) -> list[Marked]:
     """From everyday questions, or from any data set that `locans evaluate` reads."""
     if (folder / everyday.NAME).is_file():
         marked = [
-            Marked(folder.name, case.video, Query.of(case.question), case.spans, True)
+            Marked(folder.name, case.video, Query.of(case.question), case.spans, case.kind != "what")
             for case in everyday.read_everyday(folder, videos)
-            if case.spans and case.kind in ("find", "every")
+            if case.spans and case.kind in ("find", "every", "what")
         ]
     else:
         marked = [
@@ -94,7 +94,7 @@ def watch(marked: Sequence[Marked], models: Models, cache: Cache, progress: Prog
         progress("Watching the videos", done / len(by_video))
         video = Video(VideoFile.open(group[0].video), cache)
         for one in group:
-            if not (wording := words.read(one.query.question, models)).heard:
+            if not ((wording := words.read(one.query.question, models)).heard and one.complete):
                 yield Example(one, wording, watcher.timeline(video, one.query, wording))
 
 
