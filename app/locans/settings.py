@@ -1,6 +1,7 @@
 """What Ask and the Guide can be told when they are loaded, and the only place that names default models."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from urllib.parse import urlsplit
 
 from locans.errors import InputError
 
@@ -41,7 +42,34 @@ class Settings:
     encoder: str = MINILM  # compares sentences by their meaning
     reader: str = ROBERTA  # finds the answer in what is said or written
     weights: str | None = None  # a folder that `locans fit` wrote, whose weights go before the shipped ones
+    answerer_url: str | None = field(default=None, repr=False)  # of its server; it may hold a password
 
     def __post_init__(self) -> None:
         if any(value is not None and value < 1 for value in (self.frames, self.frame_side)):
             raise InputError("The number of frames and their size must be at least 1.")
+        if "://" in str(self.answerer):
+            raise InputError("The answerer is a model's name: give its server's address with --answerer-url.")
+        if self.answerer_url is not None and not _is_url(self.answerer_url):
+            raise InputError("The answerer's URL must look like http://127.0.0.1:11434/v1.")
+
+    @property
+    def server(self) -> str | None:
+        """`answerer_url` as it may be shown and saved: without a user, a password or a query."""
+        if self.answerer_url is None:
+            return None
+        url = urlsplit(self.answerer_url.strip())
+        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path.rstrip('/')}"
+
+    @property
+    def answerer_name(self) -> str:
+        """Tells answerers apart. Two servers may run different weights under one name."""
+        return f"{self.answerer} at {self.server}" if self.server else str(self.answerer)
+
+
+def _is_url(text: str) -> bool:
+    try:
+        url = urlsplit(text.strip())
+        stray = "@" in url.path + url.query + url.fragment  # a password with a slash would pass for a host
+        return url.scheme in ("http", "https") and bool(url.hostname) and url.port != 0 and not stray
+    except ValueError:
+        return False

@@ -14,6 +14,7 @@ from locans.figures import figure_format
 from locans.settings import Settings
 
 
+@shared.with_settings
 def ask(
     video: Annotated[Path, Argument(help="A video file.")],
     question: Annotated[str, Argument(help="What you want to know.")],
@@ -25,12 +26,8 @@ def ask(
     figure: Annotated[Path | None, Option(help="Draw the result to a .png, .svg or .pdf file.")] = None,
     as_json: shared.AsJson = False,
     checkpoint: shared.Checkpoint = None,
-    locator: shared.Locator = Settings.locator,
-    answerer: shared.Answerer = Settings.answerer,
-    device: shared.Device = None,
-    precision: shared.Precision = None,
-    frames: shared.Frames = None,
-    weights: shared.Weights = None,
+    *,
+    settings: Settings,
 ) -> None:
     """Answer a question about a video, and say where in it the answer came from."""
     from locans.ask.pipeline import Pipeline
@@ -48,9 +45,6 @@ def ask(
 
     with progress_bar() as progress:
         progress("Loading the models", 0.0)
-        settings = Settings(
-            locator, answerer, device=device, precision=precision, frames=frames, weights=weights
-        )
         with loading():
             pipeline = Pipeline.load(checkpoint, settings, lazy=True)
         opened = pipeline.open(file, transcribe=transcribe, subtitles=subtitles, progress=progress)

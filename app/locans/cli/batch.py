@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 MOST_LISTED = 20  # videos or bad rows that are printed; the file has them all
 
 
+@shared.with_settings
 def batch(
     source: Annotated[
         Path,
@@ -32,18 +33,13 @@ def batch(
     transcribe: Annotated[bool, Option(help="Without subtitles, listen to the speech.")] = True,
     as_json: shared.AsJson = False,
     checkpoint: shared.Checkpoint = None,
-    locator: shared.Locator = Settings.locator,
-    answerer: shared.Answerer = Settings.answerer,
-    device: shared.Device = None,
-    precision: shared.Precision = None,
-    frames: shared.Frames = None,
-    weights: shared.Weights = None,
+    *,
+    settings: Settings,
 ) -> None:
     """Answer a table of questions, or search a folder of videos. Run it again to resume."""
     from locans.evaluation.batch import answer_table, search_folder
     from locans.evaluation.run import PipelineChoice
 
-    settings = Settings(locator, answerer, device=device, precision=precision, frames=frames, weights=weights)
     choice, source = PipelineChoice(checkpoint, settings, transcribe), source.expanduser()
     if question is None and source.is_dir():
         raise InputError(f'{source} is a folder, so add what to look for: locans batch {source} "a red car".')

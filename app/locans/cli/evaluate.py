@@ -21,6 +21,7 @@ MOST_REASONS = 3  # that are printed, of those why questions were left out
 FEW_VIDEOS = 10  # with fewer, the intervals themselves are rough
 
 
+@shared.with_settings
 def evaluate(
     folder: Annotated[Path, Argument(help=f"A folder of {LAYOUTS}, or a table as `locans batch` reads it.")],
     split: Annotated[
@@ -31,17 +32,12 @@ def evaluate(
     transcribe: Annotated[bool, Option(help="Without subtitles, listen to the speech.")] = True,
     as_json: shared.AsJson = False,
     checkpoint: shared.Checkpoint = None,
-    locator: shared.Locator = Settings.locator,
-    answerer: shared.Answerer = Settings.answerer,
-    device: shared.Device = None,
-    precision: shared.Precision = None,
-    frames: shared.Frames = None,
-    weights: shared.Weights = None,
+    *,
+    settings: Settings,
 ) -> None:
     """Measure accuracy and grounding on a data set. Run it again to resume."""
     from locans.datasets.assistq import is_assistq
 
-    settings = Settings(locator, answerer, device=device, precision=precision, frames=frames, weights=weights)
     folder, engine = folder.expanduser(), Path(checkpoint).name if checkpoint else "pretrained"
     out = (out or Path("runs", "-".join(filter(None, [folder.resolve().name, split, engine])))).expanduser()
     if folder.is_dir() and is_assistq(folder):

@@ -47,22 +47,19 @@ def locator(
     _print("Cross-validated by video", figures)
 
 
+@shared.with_settings
 def answers(
     folders: Annotated[
         list[Path], Argument(help="Folders with a questions.jsonl, or multiple-choice data sets.")
     ],
     out: Out,
     videos: Videos = None,
-    weights: shared.Weights = None,
-    locator: shared.Locator = Settings.locator,
-    answerer: shared.Answerer = Settings.answerer,
-    device: shared.Device = None,
-    precision: shared.Precision = None,
+    *,
+    settings: Settings,
 ) -> None:
     """Fit the chances that a thing is there, that a quotation answers, and that an answer is right."""
     from locans.training.fitting.answers import fit_answers
 
-    settings = Settings(locator, answerer, device=device, precision=precision, weights=weights)
     with progress_bar() as progress:
         figures = fit_answers(folders, videos, settings, out, progress)
     _print("Cross-validated by video", figures)

@@ -1,6 +1,7 @@
 """`locans serve`, which is also `python app.py`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,10 +9,13 @@ from typer import Context, Option
 
 from locans.cli import options as shared
 from locans.cli.terminal import exiting_on_bad_input, loading
+from locans.errors import InputError
 from locans.settings import Settings
 
 if TYPE_CHECKING:
     from locans.ui.page import Page
+
+LOCAL = "local"  # in place of a URL
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,7 @@ class Site:
             launch(self.demo, self.host, self.port)
 
 
+@shared.with_settings
 def serve(
     context: Context,
     host: Annotated[str | None, Option(help="By default 127.0.0.1, or every address on a Space.")] = None,
@@ -42,16 +47,39 @@ def serve(
     ] = None,
     compare: Annotated[Path | None, Option(help="A second such folder: browse where they disagree.")] = None,
     checkpoint: shared.Checkpoint = None,
-    locator: shared.Locator = Settings.locator,
-    answerer: shared.Answerer = Settings.answerer,
-    device: shared.Device = None,
-    precision: shared.Precision = None,
-    frames: shared.Frames = None,
+    answerer: Annotated[
+        list[str] | None,
+        Option(
+            help="A vision-language model. Name several, and visitors choose.", rich_help_panel=shared.MODELS
+        ),
+    ] = None,
+    answerer_url: Annotated[
+        list[str] | None,
+        Option(
+            help=f"For each answerer in turn, its server as http://HOST/v1, or `{LOCAL}`.",
+            rich_help_panel=shared.MODELS,
+        ),
+    ] = None,
+    *,
+    settings: Settings,
 ) -> None:
     """Open the Ask and Guide pages."""
-    settings = Settings(locator, answerer, device=device, precision=precision, frames=frames)
+    answerers = _answerers(settings, answerer or [settings.answerer], answerer_url or [])
     with loading():
         from locans.ui.page import build
 
-        site = Site(build(settings, checkpoint, dataset, split, predictions, compare), host, port)
-    (context.obj or Site.launch)(site)
+        page = build(answerers[0], checkpoint, dataset, split, predictions, compare, answerers)
+    (context.obj or Site.launch)(Site(page, host, port))
+
+
+def _answerers(settings: Settings, names: list[str], urls: list[str]) -> list[Settings]:
+    """Which frames leave this machine is never guessed."""
+    if urls and len(urls) != len(names):
+        raise InputError(
+            f"Give one --answerer-url for each --answerer, in the same order: `{LOCAL}` if it runs here."
+        )
+    each = (
+        replace(settings, answerer=name, answerer_url=None if url == LOCAL else url)
+        for name, url in zip_longest(names, urls)
+    )
+    return list({one.answerer_name: one for one in each}.values())

@@ -38,7 +38,8 @@ class PipelineChoice:
         fitted = self.settings.weights and Path(self.settings.weights).expanduser()
         contents = {"checkpoint": folder, "weights": fitted}  # which can be trained again under the same name
         fingerprints = {name: hub.fingerprint(path) if path else None for name, path in contents.items()}
-        return asdict(self.settings) | fingerprints | {"transcribe": self.transcribe}
+        public = {"answerer_url": self.settings.server, "transcribe": self.transcribe}
+        return asdict(self.settings) | fingerprints | public
 
 
 @dataclass(frozen=True)

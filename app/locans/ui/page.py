@@ -1,5 +1,6 @@
 """The whole page: its heading and its tabs."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import gradio as gr
@@ -30,8 +31,12 @@ def build(
     split: str | None = None,
     predictions: Path | None = None,
     compare: Path | None = None,
+    answerers: Sequence[Settings] = (),
 ) -> gr.Blocks:
-    """The paths come from whoever starts the server. A visitor can name none."""
+    """The paths, models and URLs come from whoever starts the server. A visitor can name none.
+
+    `answerers` are all those on offer, with `settings` first. Show their `answerer_name` and `server`.
+    """
     assistq = dataset if dataset and dataset.is_dir() and is_assistq(dataset) else None
     browsing = (dataset or predictions or compare) and not assistq
     run = DatasetView.open(dataset, split, predictions, compare) if browsing else None
