@@ -133,7 +133,7 @@ class LocAnsTask:
                 .where(answers != UNKNOWN, UNKNOWN)
                 .tolist()
             )
-        values = defaultdict(list)
+        values = defaultdict[str, list[float]](list)
         for i, (index, right, truth) in enumerate(zip(indices, rights, boundaries, strict=True)):
             record, span = examples.records[index], network.spans[winners[i]]
             if record.answer and right is not None:
