@@ -50,3 +50,19 @@ def test_layers_that_run_as_one_keep_their_own_outputs_across_threads():
     with ThreadPoolExecutor(4) as pool:
         outputs = torch.stack(list(pool.map(quantized, inputs)))
     assert torch.cosine_similarity(exact(inputs), outputs, -1).min() > 0.998
+
+
+@pytest.mark.parametrize("rows", [1, 5, 200])
+def test_both_kernels_give_the_very_same_numbers(layers, rows):
+    inputs = torch.randn(2, rows, 256)
+    at_once = layers[1](inputs)
+    int8.pack(layers[1])
+    assert torch.equal(at_once, layers[1](inputs))
+
+
+def test_a_layer_that_writes_many_tokens_packs_itself(layers):
+    for _ in range(int8.PACKING_CALLS):
+        layers[1](torch.randn(1, 256))
+    assert layers[1][0]._packed is None
+    layers[1](torch.randn(1, 256))
+    assert layers[1][0]._packed is not None

@@ -1,6 +1,7 @@
 """Where the models run, and in what precision."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,8 @@ import safetensors.torch
 import torch
 
 from locans.errors import InputError, LocansError, out_of_memory_explained
-from locans.models import int8
+from locans.models import hub, int8
+from locans.models.stored import stored
 
 PRECISIONS = ("int8", "bfloat16", "float16", "float32")
 
@@ -60,7 +62,12 @@ class Runtime:
         logging.set_verbosity_error()  # the published configs draw warnings that no user can act on
         logging.disable_progress_bar()
         try:
-            model = architecture.from_pretrained(folder, dtype=self.dtype, use_safetensors=True)
+            model = architecture.from_pretrained(
+                folder,
+                dtype=self.dtype,
+                use_safetensors=True,
+                use_kernels=False,  # which would be fetched from the hub
+            )
         except Exception as error:  # transformers and safetensors raise many kinds
             cause = str(error).partition("\n")[0].rstrip(".")
             raise LocansError(f"The model in {folder} cannot be loaded: {cause}.") from error
@@ -73,7 +80,8 @@ class Runtime:
     def place(self, module: Any) -> Any:
         """Quantise a loaded model if the precision says so, and move it to the device."""
         if self.precision == "int8":
-            int8.quantize(module)
+            key = "int8", hub.fingerprint(Path(module.name_or_path)), type(module).__name__, int8.RECIPE
+            int8.quantize(module, partial(stored, key))
             _map_again(module)
         with out_of_memory_explained():
             return module.to(self.device)

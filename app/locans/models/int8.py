@@ -6,20 +6,25 @@ spreads an outlier over its block. The matrix is orthogonal and the weights are 
 product is unchanged. Nothing is calibrated, and no token's result depends on the rest of its batch.
 """
 
+import operator
 import threading
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
+from typing import Any
 
 import torch
 from torch import nn
+
+from locans.models.stored import Tensors
 
 BLOCK = 32  # channels; larger blocks were no more accurate
 INPUT_LEVELS = 127  # on either side of zero
 WEIGHT_LEVELS = 127
 PAIR_LEVELS = (2**15 - 1) // (2 * INPUT_LEVELS + 1) - 1  # AVX2 adds two neighbouring products in 16 bits
 ROWS = 512  # of weights that are quantised at a time, so that they stay in the processor's cache
+FEW_ROWS, PACKING_CALLS = 8, 70  # so many calls on so few tokens lose as much time as packing takes
 TINY = 1e-12
 RECIPE = (1, BLOCK, INPUT_LEVELS, WEIGHT_LEVELS)  # for cache keys; count the first up when the method changes
 
@@ -39,7 +44,7 @@ SIBLINGS = {
 
 def available() -> bool:
     x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
-    return x86 and "fbgemm" in torch.backends.quantized.supported_engines
+    return x86 and {"fbgemm", "onednn"} <= set(torch.backends.quantized.supported_engines)
 
 
 def _mixed(values: torch.Tensor) -> torch.Tensor:
@@ -54,29 +59,54 @@ def _quantized(weight: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
     """Integers, and each row's step: the finest with which no weight, and no pair's sum, overflows."""
     mixed = _mixed(weight)
     steps = torch.maximum(_peaks(mixed) / WEIGHT_LEVELS, _peaks(mixed[:, ::2] + mixed[:, 1::2]) / PAIR_LEVELS)
-    return mixed.div_(steps).round_().to(torch.int8), steps[:, 0].double()
+    return mixed.div_(steps).round_().to(torch.int8), steps[:, 0]
 
 
 class Int8Linear(nn.Module):
-    """The outputs of one or more linear layers, side by side."""
+    """The outputs of one or more linear layers, side by side.
 
-    def __init__(self, linears: Sequence[nn.Linear]) -> None:
+    Two kernels give the same numbers. oneDNN's is ready at once. FBGEMM's is three times as fast on a single
+    token, but packing a language model for it takes seconds, so a layer changes over once that has paid.
+    """
+
+    def __init__(self, linears: Sequence[nn.Linear], levels: torch.Tensor, steps: torch.Tensor) -> None:
         super().__init__()
-        parts = [_quantized(rows) for linear in linears for rows in linear.weight.detach().split(ROWS)]
-        levels, steps = map(torch.cat, zip(*parts, strict=True))
-        weight = torch._make_per_channel_quantized_tensor(levels, steps, torch.zeros_like(steps).long(), 0)
-        self.packed = torch.ops.quantized.linear_prepack(weight, None)
+        self.levels, self.steps, self.zeros = levels, steps, torch.zeros(len(steps), dtype=torch.long)
         self.widths = [linear.out_features for linear in linears]
         self.bias = None if linears[0].bias is None else torch.cat([each.bias.detach() for each in linears])
+        self._plain: torch.Tensor | None = None
+        self._packed: torch.ScriptObject | None = None
+        self._short_calls = 0
+
+    def pack(self) -> None:
+        if self._packed is None:
+            warnings.filterwarnings("ignore", "torch.quantize_per_tensor")  # `available` notices its removal
+            weight = torch._make_per_channel_quantized_tensor(self.levels, self.steps.double(), self.zeros, 0)
+            self._packed, self._plain = torch.ops.quantized.linear_prepack(weight, None), None
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        peaks = _peaks(mixed := _mixed(inputs))
-        outputs = torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
-            mixed.div_(peaks), 1 / INPUT_LEVELS, INPUT_LEVELS + 1, self.packed
-        )
+        mixed = _mixed(inputs)
+        steps = _peaks(mixed).div_(INPUT_LEVELS)
+        outputs = self._product(mixed.div_(steps).round_())
         if self.bias is None:
-            return outputs.mul_(peaks)
-        return torch.addcmul(self.bias, outputs, peaks, out=outputs)
+            return outputs.mul_(steps)
+        return torch.addcmul(self.bias, outputs, steps, out=outputs)
+
+    def _product(self, levels: torch.Tensor) -> torch.Tensor:
+        zero = INPUT_LEVELS + 1
+        self._short_calls += levels.numel() <= FEW_ROWS * levels.shape[-1]
+        if self._short_calls > PACKING_CALLS:
+            self.pack()
+        if self._packed is not None:
+            return torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
+                levels, 1.0, zero, self._packed
+            )
+        if (weight := self._plain) is None:
+            weight = self._plain = torch.ops.onednn.qlinear_prepack(self.levels, None)
+        unsigned = levels.to(torch.int8).view(torch.uint8).bitwise_xor_(zero)
+        return torch.ops.onednn.qlinear_pointwise(
+            unsigned, 1.0, zero, weight, self.steps, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+        )
 
 
 class Sibling(nn.Module):
@@ -98,25 +128,36 @@ class Sibling(nn.Module):
         return self._left.shares.pop(0)
 
 
-def quantize(model: nn.Module) -> None:
-    """Replace the model's linear layers in place."""
+def quantize(model: nn.Module, keep: Callable[[Callable[[], Tensors]], Tensors] = operator.call) -> None:
+    """Replace the model's linear layers in place. `keep` gets the slow part, whose result it may remember."""
+    groups: dict[str, tuple[nn.Module, Sequence[str]]] = {}
+    for path, parent in model.named_modules():
+        siblings = SIBLINGS.get(type(parent).__name__, ())
+        for name, child in list(parent.named_children()):
+            if type(child) is nn.Linear and child.in_features % BLOCK == 0 and name not in siblings[1:]:
+                groups[f"{path}.{name}"] = parent, siblings if name in siblings else (name,)
+            elif type(child).__name__ == "GELUTanh":
+                setattr(parent, name, nn.GELU())  # equal within rounding, and 3x faster on a CPU
+    linears = {path: [getattr(parent, name) for name in names] for path, (parent, names) in groups.items()}
 
-    def replace(parent: nn.Module, names: Sequence[str]) -> None:
-        whole = Int8Linear([getattr(parent, name) for name in names])
+    def integers(path: str) -> Tensors:
+        parts = [_quantized(rows) for each in linears[path] for rows in each.weight.detach().split(ROWS)]
+        levels, steps = map(torch.cat, zip(*parts, strict=True))
+        return {path: levels, f"{path} steps": steps}
+
+    tensors = keep(lambda: reduce(operator.ior, _side_by_side(integers, groups), {}))
+    for path, (parent, names) in groups.items():
+        whole = Int8Linear(linears[path], tensors[path], tensors[f"{path} steps"])
         setattr(parent, names[0], whole if len(names) == 1 else Sibling(whole))
         for name in names[1:]:
             setattr(parent, name, Sibling(None))
 
-    groups = []
-    for parent in model.modules():
-        siblings = SIBLINGS.get(type(parent).__name__, ())
-        for name, child in list(parent.named_children()):
-            if type(child) is nn.Linear and child.in_features % BLOCK == 0 and name not in siblings[1:]:
-                groups.append((child.weight.numel(), parent, siblings if name in siblings else (name,)))
-            elif type(child).__name__ == "GELUTanh":
-                setattr(parent, name, nn.GELU())  # equal within rounding, and 3x faster on a CPU
-    groups.sort(key=lambda group: -group[0])
-    with warnings.catch_warnings(), ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
-        warnings.filterwarnings("ignore", "torch.quantize_per_tensor")  # `available` notices its removal
-        for job in [pool.submit(replace, parent, names) for _, parent, names in groups]:
-            job.result()
+
+def pack(model: nn.Module) -> None:
+    """Make a model that will write many tokens fast from its first one."""
+    _side_by_side(Int8Linear.pack, [layer for layer in model.modules() if isinstance(layer, Int8Linear)])
+
+
+def _side_by_side(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:
+    with ThreadPoolExecutor(min(4, torch.get_num_threads())) as pool:
+        return list(pool.map(work, items))

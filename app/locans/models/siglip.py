@@ -7,13 +7,14 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image
-from tokenizers import Tokenizer
+from tokenizers import Encoding
 from transformers import AutoModel
 
 from locans.errors import LocansError
 from locans.media.files import read_json
 from locans.models import hub
 from locans.models.device import Runtime
+from locans.models.vocabulary import Vocabulary
 from locans.settings import SIGLIP
 
 CPU_BATCH, GPU_BATCH = 4, 64  # pictures; on a CPU, more would leave the processor's cache
@@ -37,13 +38,7 @@ class Siglip:
         self._vision, self._text = model.vision_model, model.text_model
         self._head, self._vision.use_head = self._vision.head, False
         self._regions = _outside_regions(self.size[0] // model.config.vision_config.patch_size)
-
-        # It was trained on lower-case text padded to its full length, and reads the last position.
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self._tokenizer.encode_special_tokens = True
-        length = model.config.text_config.max_position_embeddings
-        self._tokenizer.enable_truncation(length)
-        self._tokenizer.enable_padding(length=length, pad_id=self._tokenizer.token_to_id("<pad>"))
+        self._vocabulary, self._length = Vocabulary(folder), model.config.text_config.max_position_embeddings
 
     @torch.inference_mode()
     def embed_images(self, images: Iterable[np.ndarray]) -> np.ndarray:
@@ -72,9 +67,18 @@ class Siglip:
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
         """(n, width) unit vectors."""
-        ids = torch.tensor([e.ids for e in self._tokenizer.encode_batch([text.lower() for text in texts])])
+        ids = torch.tensor([encoding.ids for encoding in self._encode(texts)])
         batches = ids.to(self.runtime.device).split(4 * self.batch) if texts else ()
         return self._units([self._text(input_ids=batch).pooler_output for batch in batches])
+
+    def _encode(self, texts: Sequence[str]) -> list[Encoding]:
+        """It was trained on lower-case text padded to its full length, and reads the last position."""
+        lowered = [text.lower() for text in texts]
+        tokenizer = self._vocabulary.tokenizer(lowered)
+        tokenizer.encode_special_tokens = True
+        tokenizer.enable_truncation(self._length)
+        tokenizer.enable_padding(length=self._length, pad_id=tokenizer.token_to_id("<pad>"))
+        return [tokenizer.encode(text) for text in lowered]
 
     def _units(self, batches: list[torch.Tensor]) -> np.ndarray:
         if not batches:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from PIL import Image
 
 from locans.ask.evidence import background
@@ -14,6 +15,7 @@ from locans.errors import InputError
 from locans.media.cache import Cache
 from locans.media.video import sample_times
 from locans.models.siglip import Siglip
+from locans.models.stored import stored
 from locans.progress import Progress, silent
 
 # The survey takes DENSITY * seconds ** GROWTH frames: 24 of 35 s, 156 of ten minutes, 517 of an hour.
@@ -101,9 +103,11 @@ class Watcher:
         return np.stack(cache.remember_each(("sentence", *self.model.key), texts, embed))
 
     def constant(self, texts: tuple[str, ...], cache: Cache) -> np.ndarray:
-        """`read` for the program's own sentences, which stay in memory."""
+        """`read` for the program's own sentences, which stay in memory, and on disk with the models."""
         if texts not in self._constant:
-            self._constant[texts] = self.read(texts, cache)
+            key = "sentences", *self.model.key, texts
+            kept = stored(key, lambda: {"all": torch.from_numpy(self.read(texts, cache))})
+            self._constant[texts] = kept["all"].numpy()
         return self._constant[texts]
 
     def logits(self, embeddings: np.ndarray, texts: np.ndarray) -> np.ndarray:

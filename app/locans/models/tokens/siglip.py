@@ -14,7 +14,7 @@ class SiglipTokens(Siglip):
         """For each text, (1 + tokens, width) unit vectors. Row 0 is the sentence, in the pictures' space."""
         rows = []
         for start in range(0, len(texts), size := 4 * self.batch):
-            encodings = self._tokenizer.encode_batch([text.lower() for text in texts[start : start + size]])
+            encodings = self._encode(texts[start : start + size])
             output = self._text(
                 input_ids=torch.tensor([e.ids for e in encodings], device=self.runtime.device)
             )
