@@ -1,9 +1,12 @@
 """What Ask and the Guide can be told when they are loaded, and the only place that names default models."""
 
+import os
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from locans.errors import InputError
+
+ZERO_GPU = os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")  # on such a Space
 
 SIGLIP = "google/siglip2-base-patch16-224"
 SMOLVLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"

@@ -79,7 +79,7 @@ def test_a_result_names_what_was_unreadable_and_only_the_given_cache_is_written(
     written, put = set(), Cache.put
     monkeypatch.setattr(Cache, "put", lambda cache, *entry: (written.add(cache.folder), put(cache, *entry)))
     result = own.ask(own.open(damaged), "When are there white stripes?")
-    assert written == {own.cache.folder} and not (tmp_path / "default").exists()
+    assert written == {own.cache.folder, own.cache.pictures.folder} and not (tmp_path / "default").exists()
 
     data = result.to_dict()
     assert 8 <= data["unreadable"][0][0] < data["unreadable"][0][1] <= 14
@@ -97,3 +97,12 @@ def test_cache_keys_name_the_int8_recipe(pipeline, monkeypatch):
     before = runtime.key
     monkeypatch.setattr(int8, "RECIPE", (*int8.RECIPE, "another"))
     assert runtime.key != before
+
+
+def test_pictures_are_the_decoders_own_pixels_from_the_cache_too(damaged, tmp_path, monkeypatch):
+    monkeypatch.setattr("locans.ask.video.MEGAPIXELS_AHEAD", 0.1)
+    video, times = Video(VideoFile.open(damaged), Cache(tmp_path)), TIMES[:12]
+    wanted = list(video.file.frames(times, video.file.fit(640)))
+    assert np.array_equal(list(video.pictures(times)), wanted)
+    monkeypatch.delattr(VideoFile, "read")
+    assert np.array_equal(list(video.pictures(times)), wanted)

@@ -5,12 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 
 from locans import InputError, Pipeline
+from locans.media.video import VideoFile
 from locans.models import int8
 from locans.models.answerers.smolvlm import Exchange
-from locans.models.device import Runtime
+from locans.models.device import Runtime, _resized
 from scenes import scene_frame
+from serving import ROOT
 from tiny_models import write_tiny_models
 
 
@@ -54,6 +57,14 @@ def test_it_agrees_with_float32_and_with_itself(settings, scene, device, precisi
     for options in (None, ["red", "blue"]):
         first, again = (pipeline.ask(pipeline.open(scene), "Which colour?", options) for _ in range(2))
         assert first.answer and first == again
+
+
+@pytest.mark.parametrize("resample", [Image.Resampling.BILINEAR, Image.Resampling.LANCZOS])
+def test_resizing_in_batches_is_close_to_pil(resample):
+    picture = next(VideoFile.open(ROOT / "assets" / "ask" / "home.mp4").frames([4]))
+    batch = torch.tensor(picture[None]).permute(0, 3, 1, 2)
+    got = _resized(batch, (224, 96), resample)[0].permute(1, 2, 0).numpy()
+    assert abs(got - Image.fromarray(picture).resize((224, 96), resample)).mean() < 1.5
 
 
 def test_cuda_is_preferred_in_half_precision(monkeypatch):

@@ -1,6 +1,5 @@
 """An opened video: its file, its words, and whatever has been computed from its frames."""
 
-import io
 import json
 from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -10,10 +9,9 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
-from PIL import Image
 
 from locans.media.cache import Cache, Key
-from locans.media.video import VideoFile
+from locans.media.video import Size, VideoFile
 from locans.progress import Progress, silent
 from locans.spans import Span, merged
 
@@ -22,7 +20,8 @@ if TYPE_CHECKING:
     from locans.models.whisper import Transcript
 
 PICTURE_SIDE = 640  # pixels; enough for the answerer, so a frame is decoded only once
-JPEG_QUALITY = 92
+MEGAPIXELS_AHEAD = 60  # that are decoded before they are read, at most: 260 frames of a wide video
+PIXELS = b"RGB:"
 NOTHING = np.zeros(0, np.float32)  # the output for a frame that cannot be decoded
 MOST_LISTED = 3  # stretches that a note names
 DAMAGED = "The picture cannot be read at {}, so only the rest of it is used."
@@ -69,26 +68,34 @@ class Video:
     ) -> Generator[np.ndarray | None, None, None]:
         """RGB frames at ascending times, with None for each that cannot be decoded.
 
-        New ones pass through JPEG too, so the cache changes no result.
+        The cache keeps every pixel, so it changes no result.
         """
-        size = self.file.fit(side)
-        keys = {t: ("picture", size, JPEG_QUALITY, self.file.digest, round(float(t), 6)) for t in times}
-        entries = {time: entry for time, key in keys.items() if (entry := self.cache.get(key))}
+        width, height = size = self.file.fit(side)
+        ahead = max(1, int(MEGAPIXELS_AHEAD * 1e6 / (width * height)))
+        for start in range(0, len(times), ahead):
+            with closing(self._entries(times[start : start + ahead], size)) as entries:
+                for entry in entries:
+                    if entry.startswith(PIXELS):
+                        yield np.frombuffer(entry, np.uint8, offset=len(PIXELS)).reshape(height, width, 3)
+                    else:
+                        self._undecodable.add(Span(*json.loads(entry)))
+                        yield None
+
+    def _entries(self, times: Sequence[float], size: Size) -> Generator[bytes, None, None]:
+        keys, cache = {t: (size, self.file.digest, round(float(t), 6)) for t in times}, self.cache.pictures
+        entries = {time: entry for time, key in keys.items() if (entry := cache.get(key))}
+        lanes = self.file.lanes([time for time in keys if time not in entries])
         with ExitStack() as decoders:  # they work ahead of the reader, and stop when it does
             coming: dict[float, Future[bytes]] = {}
-            for lane in self.file.lanes([time for time in keys if time not in entries]):
-                decoder, frames = ThreadPoolExecutor(1), self.file.read(lane, size)
+            for lane in lanes:
+                decoder, frames = ThreadPoolExecutor(1), self.file.read(lane, size, len(lanes))
                 decoders.callback(decoder.shutdown, wait=False, cancel_futures=True)
                 coming |= {time: decoder.submit(_next_entry, frames) for time in lane}
             for time in times:
                 if time not in entries:
                     entries[time] = coming[time].result()
-                    self.cache.put(keys[time], entries[time])
-                if entries[time].startswith(b"["):
-                    self._undecodable.add(Span(*json.loads(entries[time])))
-                    yield None
-                else:
-                    yield np.asarray(Image.open(io.BytesIO(entries[time])))
+                    cache.put(keys[time], entries[time])
+                yield entries[time]
 
     def shown(self, times: Sequence[float]) -> Iterator[np.ndarray]:
         """`pictures` for people to look at, where one that cannot be decoded is hatched."""
@@ -147,11 +154,9 @@ def _listed(spans: Sequence[Span]) -> str:
 
 
 def _next_entry(frames: Iterator[np.ndarray | Span]) -> bytes:
-    """What the cache keeps for a time: its picture as JPEG, or its unreadable stretch as JSON."""
-    if isinstance(frame := next(frames), Span):
-        return json.dumps(frame).encode()
-    Image.fromarray(frame).save(buffer := io.BytesIO(), "JPEG", quality=JPEG_QUALITY)
-    return buffer.getvalue()
+    """What the cache keeps for a time: its pixels, or its unreadable stretch as JSON."""
+    frame = next(frames)
+    return json.dumps(frame).encode() if isinstance(frame, Span) else PIXELS + frame.tobytes()
 
 
 def _hatched(width: int, height: int) -> np.ndarray:

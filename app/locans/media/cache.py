@@ -1,13 +1,14 @@
 """The disk cache: bounded, shared between processes, and disposable, so a fault in it is only a miss."""
 
 import hashlib
+import io
 import logging
 import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,6 +21,7 @@ from locans import limits
 
 LAYOUT = "v1"  # changes whenever an entry's meaning does
 CHECKSUM_BYTES = 4
+PICTURES_SHARE = 0.25  # of the room
 
 Key = tuple[Hashable, ...]
 """Everything that a value depends on: the kind of value, the file's digest, the model, the settings."""
@@ -36,12 +38,19 @@ def cache_folder() -> Path:
 class Cache:
     """Bytes and arrays by key. The oldest entries make room for new ones, and all expire."""
 
+    _subfolder, _share = LAYOUT, 1 - PICTURES_SHARE
+
     def __init__(self, folder: Path | None = None) -> None:
-        self.folder = (folder or cache_folder()) / LAYOUT
+        self.folder = (folder or cache_folder()) / self._subfolder
         self._opened: diskcache.Cache | None = None
 
     def __reduce__(self) -> tuple[type, tuple[Path]]:
-        return Cache, (self.folder.parent,)
+        return type(self), (self.folder.parent,)
+
+    @cached_property
+    def pictures(self) -> "Cache":
+        """For decoded frames. They are large and quick to make again, so they push out only each other."""
+        return _Pictures(self.folder.parent)
 
     def get(self, key: Key) -> bytes | None:
         entry = None
@@ -53,7 +62,8 @@ class Cache:
 
     def put(self, key: Key, value: bytes) -> None:
         with self._forgiving():
-            self._store.set(_name(key), _checksum(value) + value, expire=limits.RETENTION.value * 3600)
+            entry = io.BytesIO(_checksum(value) + value)  # plain bytes would be written line by line
+            self._store.set(_name(key), entry, expire=limits.RETENTION.value * 3600, read=True)
 
     def remember(self, key: Key, compute: Callable[[], bytes]) -> bytes:
         value = self.get(key)
@@ -82,17 +92,17 @@ class Cache:
 
     def sweep(self) -> None:
         """Delete what has expired."""
-        with self._forgiving():
-            self._store.expire()
+        for part in (self, self.pictures):
+            with part._forgiving():
+                part._store.expire()
 
     @property
     def _store(self) -> diskcache.Cache:
         if self._opened is None:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Every value is a file of its own, since SQLite would keep traces of deleted ones.
-            self._opened = diskcache.Cache(
-                self.folder, size_limit=int(limits.CACHE_SIZE.value * 2**20), disk_min_file_size=0
-            )
+            room = int(self._share * limits.CACHE_SIZE.value * 2**20)
+            self._opened = diskcache.Cache(self.folder, size_limit=room, disk_min_file_size=0)
             self._opened.expire()
         return self._opened
 
@@ -108,6 +118,10 @@ class Cache:
             self._opened = None
             for file in [*self.folder.glob("cache.db*"), *self.folder.rglob("*.val")]:
                 file.unlink(missing_ok=True)
+
+
+class _Pictures(Cache):
+    _subfolder, _share = f"{LAYOUT}-pictures", PICTURES_SHARE
 
 
 @lru_cache(16)

@@ -25,19 +25,24 @@ class Decoded(NamedTuple):
     width: int  # with square pixels
 
 
-def decode(path: Path, index: FrameIndex, numbers: Sequence[int]) -> Generator[Decoded | Span, None, None]:
+def decode(
+    path: Path, index: FrameIndex, numbers: Sequence[int], threads: int = 1
+) -> Generator[Decoded | Span, None, None]:
     """Each of the frames with these ascending numbers, or else the unreadable stretch that it lies in."""
-    with closing(_distinct(path, index, sorted(set(numbers)))) as frames:
+    with closing(_distinct(path, index, sorted(set(numbers)), threads)) as frames:
         for _, repeats in groupby(numbers):
             frame = next(frames)
             yield from (frame for _ in repeats)
 
 
-def _distinct(path: Path, index: FrameIndex, numbers: list[int]) -> Generator[Decoded | Span, None, None]:
+def _distinct(
+    path: Path, index: FrameIndex, numbers: list[int], threads: int
+) -> Generator[Decoded | Span, None, None]:
     """Quickly for as long as all goes well, and with care for the group of pictures in which it does not."""
     done = 0
     while done < len(numbers):
         with closing(_Reader(path, index)) as reader, suppress(av.FFmpegError):
+            reader.decoder.thread_count = threads
             for frame in _quickly(reader, index, numbers[done:]):
                 done += 1
                 yield frame

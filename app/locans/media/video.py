@@ -1,5 +1,6 @@
 """Frames at given times from any video file, upright and as a player shows them."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
@@ -18,8 +19,9 @@ from locans.media.decoding import Decoded, decode
 from locans.media.index import JUMP, FrameIndex, index_frames
 from locans.spans import Span, clock, merged
 
-MOST_LANES = 4
-LANE_MEGAPIXELS = 20  # of all lanes' pictures together, since each decoder holds many frames
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+MOST_LANES = min(CORES, 16)
+LANE_MEGAPIXELS = 35  # of all lanes' pictures together, since each decoder holds many frames
 SAME_SHAPE = 0.03  # the share by which shapes may differ through rounding
 HDR_CURVES = (ColorTrc.SMPTE2084, ColorTrc.ARIB_STD_B67)
 
@@ -192,14 +194,19 @@ class VideoFile:
         pairs = zip(times, self.read(times, size), strict=True)
         return ((time, frame) for time, frame in pairs if not isinstance(frame, Span))
 
-    def read(self, times: Sequence[float], size: Size | None = None) -> Iterator[np.ndarray | Span]:
-        """As `frames`, but a time whose frame cannot be decoded gives the unreadable stretch around it."""
+    def read(
+        self, times: Sequence[float], size: Size | None = None, lanes: int = 1
+    ) -> Iterator[np.ndarray | Span]:
+        """As `frames`, but a time whose frame cannot be decoded gives the unreadable stretch around it.
+
+        `lanes` is the number of readers that share the cores.
+        """
         if (np.diff(times) < 0).any():
             raise ValueError("times must ascend")
         self.check_unchanged()
         lost, scalers = [self._lost(time) for time in times], (VideoReformatter(), VideoReformatter())
         numbers = [n for n, hole in zip(self.numbers(times).tolist(), lost, strict=True) if hole is None]
-        with closing(decode(self.path, self.index, numbers)) as decoded:
+        with closing(decode(self.path, self.index, numbers, max(1, MOST_LANES // lanes))) as decoded:
             for hole in lost:
                 try:
                     frame = hole or next(decoded)

@@ -10,7 +10,7 @@ import numpy as np
 
 from locans.media import sound
 from locans.media.sound import RATE
-from locans.media.video import VideoFile
+from locans.media.video import VideoFile, sample_times
 from locans.spans import Span
 
 MODEL = "silero_vad/data/silero_vad_16k_sequence.onnx"
@@ -23,6 +23,7 @@ PIECE = 50.0  # seconds, give or take a LEEWAY at each end
 LEEWAY = 4.0  # seconds either side of a piece's nominal end, in which a pause is sought
 PAUSE = 0.4  # seconds
 SAMPLED_PIECES = 6  # that tell which of a long video's tracks are heard
+SAMPLES = 8  # of twice a LEEWAY each, that tell whether a long video seems to hold speech
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +66,12 @@ def has_speech(video: VideoFile) -> bool:
     """Whether anybody speaks. Music and noise do not count. It stops at the first speech."""
     parts = video.whole.split(piece_count(video)) if sound.has_sound(video) else []
     return any(listen(video, part).speech for part in parts)
+
+
+def seems_to_speak(video: VideoFile) -> bool:
+    """`has_speech` from a few short samples, so as quickly for any length. It can miss some."""
+    middles = sample_times(video.whole, SAMPLES) if sound.has_sound(video) else []
+    return any(listen(video, Span(t - LEEWAY, t + LEEWAY).within(video.whole)).speech for t in middles)
 
 
 def heard_tracks(video: VideoFile) -> list[int]:

@@ -2,18 +2,23 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import safetensors.torch
 import torch
+from PIL import Image
+from torch.nn.functional import interpolate
 
 from locans.errors import InputError, LocansError, out_of_memory_explained
 from locans.models import hub, int8
 from locans.models.stored import stored
+from locans.settings import ZERO_GPU
 
 PRECISIONS = ("int8", "bfloat16", "float16", "float32")
+BILINEAR = Image.Resampling.BILINEAR
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,11 @@ class Runtime:
     @property
     def on_cpu(self) -> bool:
         return self.device.type == "cpu"
+
+    @property
+    def has_graphs(self) -> bool:
+        """A card that stays ours, so that it pays to warm it up and to record CUDA graphs."""
+        return self.device.type == "cuda" and not ZERO_GPU
 
     def __str__(self) -> str:
         return f"{self.device.type} {self.precision}"
@@ -86,11 +96,29 @@ class Runtime:
         with out_of_memory_explained():
             return module.to(self.device)
 
-    def pixels(self, frames: np.ndarray, preprocessing: dict[str, Any]) -> torch.Tensor:
-        """(n, height, width, 3) uint8 to a model's input. Bytes cross to the device, and are scaled there."""
+    def pixels(
+        self,
+        frames: np.ndarray | list[np.ndarray],
+        preprocessing: dict[str, Any],
+        size: tuple[int, int] | None = None,
+    ) -> torch.Tensor:
+        """RGB uint8 pictures to a model's input. A CUDA card gets bytes, and resizes them in batches."""
+        resample = preprocessing.get("resample", BILINEAR)
+        if size and self.device.type != "cuda":
+            frames, size = [np.asarray(Image.fromarray(f).resize(size, resample)) for f in frames], None
+        runs = [np.stack(list(run)) for _, run in groupby(frames, np.shape)]
+        batches = [torch.from_numpy(run).to(self.device).permute(0, 3, 1, 2) for run in runs]
+        if size:
+            batches = [_resized(batch, size, resample) for batch in batches]
         mean, std = (torch.tensor(preprocessing[k], device=self.device) for k in ("image_mean", "image_std"))
-        scaled = torch.from_numpy(frames).to(self.device) * preprocessing["rescale_factor"]
-        return ((scaled - mean) / std).permute(0, 3, 1, 2).to(self.dtype)
+        scaled = torch.cat(batches) * preprocessing["rescale_factor"]
+        return ((scaled - mean[:, None, None]) / std[:, None, None]).to(self.dtype)
+
+
+def _resized(batch: torch.Tensor, size: tuple[int, int], resample: int) -> torch.Tensor:
+    """As PIL would. Bicubic stands in for Lanczos, as it does in transformers' own processors."""
+    mode = "bilinear" if resample == BILINEAR else "bicubic"
+    return interpolate(batch.float(), size[::-1], mode=mode, antialias=True).clamp_(0, 255)
 
 
 def _map_again(model: Any) -> None:

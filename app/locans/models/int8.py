@@ -24,7 +24,7 @@ INPUT_LEVELS = 127  # on either side of zero
 WEIGHT_LEVELS = 127
 PAIR_LEVELS = (2**15 - 1) // (2 * INPUT_LEVELS + 1) - 1  # AVX2 adds two neighbouring products in 16 bits
 ROWS = 512  # of weights that are quantised at a time, so that they stay in the processor's cache
-FEW_ROWS, PACKING_CALLS = 8, 70  # so many calls on so few tokens lose as much time as packing takes
+FEW_ROWS, PACKING_CALLS = 8, 50  # so many calls on so few tokens lose as much time as packing takes
 TINY = 1e-12
 RECIPE = (1, BLOCK, INPUT_LEVELS, WEIGHT_LEVELS)  # for cache keys; count the first up when the method changes
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
 from tokenizers import Encoding
 from transformers import AutoModel
 
@@ -51,9 +50,9 @@ class Siglip:
         return self._units([self._pool(tokens, self._regions) for tokens in self._patches(images)])
 
     def _patches(self, images: Iterable[np.ndarray]) -> Iterator[torch.Tensor]:
-        resized = (Image.fromarray(i).resize(self.size, self._preprocessing["resample"]) for i in images)
-        while batch := list(islice(resized, self.batch)):
-            pixels = self.runtime.pixels(np.array(batch), self._preprocessing)
+        pictures = iter(images)
+        while batch := list(islice(pictures, self.batch)):
+            pixels = self.runtime.pixels(batch, self._preprocessing, self.size)
             yield self._vision(pixel_values=pixels).last_hidden_state
 
     def _pool(self, tokens: torch.Tensor, hidden: torch.Tensor) -> torch.Tensor:

@@ -116,6 +116,8 @@ class Watcher:
 
     def _embed_changes(self, pictures: list[np.ndarray]) -> np.ndarray:
         """A picture that has not changed, as in slides or a screen recording, shares the last embedding."""
+        if not self.model.runtime.on_cpu:  # there, comparing would take longer than embedding
+            return self.model.embed_regions(pictures).astype(np.float16)
         changed: list[np.ndarray] = []
         rows, last = [], None
         for picture in pictures:

@@ -1,19 +1,21 @@
 """SmolVLM2: frames to tokens once, then text written or scored from any few of them."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image
 from tokenizers import Tokenizer
-from transformers import AutoModelForImageTextToText, DynamicCache
+from transformers import AutoModelForImageTextToText
 
 from locans.errors import LocansError
 from locans.media.files import read_json
-from locans.models import hub
+from locans.models import hub, int8
 from locans.models.answerers.prefix_tree import PrefixTree
+from locans.models.answerers.steps import Steps
 from locans.models.device import Runtime
 from locans.settings import SMOLVLM
 
@@ -21,6 +23,8 @@ END = "<end_of_utterance>"
 CPU_BATCH, GPU_BATCH = 1, 32  # frames
 CPU_SIDE = 384  # pixels; larger frames gained little on a CPU
 MOST_TOKENS = 2048  # in one pass, whose attention grows with their square
+CPU_ROOM, GPU_ROOM = 256, 1024  # tokens that a usual prompt and its reply fit in
+MOST_IDLE = 2  # `Steps` of each size
 FRAME_MARKS = "<fake_token_around_image><global-img>", "<fake_token_around_image>"
 
 
@@ -42,7 +46,7 @@ class SmolVlm:
         self.runtime = runtime or Runtime.choose()
         model = self.runtime.load(AutoModelForImageTextToText, folder)
         config = model.config
-        if config.model_type != "smolvlm":
+        if (config.model_type, config.get_text_config().model_type) != ("smolvlm", "llama"):
             raise LocansError(f"{name} is not a SmolVLM2 model.")
         token_side = config.vision_config.patch_size * config.scale_factor
         native = config.vision_config.image_size
@@ -54,14 +58,15 @@ class SmolVlm:
         self._markup, self._plain = (Tokenizer.from_file(str(folder / "tokenizer.json")) for _ in range(2))
         self._plain.encode_special_tokens = True  # so a user's "<image>" is only text
         self._end = self._markup.token_to_id(END)
+        self._idle: dict[int, deque[Steps]] = {}
 
     @torch.inference_mode()
     def see(self, frames: Iterable[np.ndarray]) -> np.ndarray:
         """RGB uint8 frames to (n, tokens, width) float32. The tokens do not depend on any question."""
-        size, resample = (self.side, self.side), self._preprocessing["resample"]
-        resized = np.array([Image.fromarray(frame).resize(size, resample) for frame in frames])
         parts = self._model.model
-        batches = self.runtime.pixels(resized, self._preprocessing).split(self.batch)
+        batches = self.runtime.pixels(list(frames), self._preprocessing, (self.side, self.side)).split(
+            self.batch
+        )
         tokens = [parts.connector(parts.vision_model(batch).last_hidden_state) for batch in batches]
         return torch.cat(tokens).float().cpu().numpy()
 
@@ -92,18 +97,37 @@ class SmolVlm:
     @torch.inference_mode()
     def write(self, frames: np.ndarray, exchange: Exchange, most_tokens: int) -> Iterator[tuple[str, float]]:
         """The likeliest reply so far after each of its tokens, and that token's log-probability."""
-        cache = DynamicCache(config=self._model.config.text_config)
-        inputs, written = self._embed(self.prompt(frames, exchange), frames), []
-        for _ in range(most_tokens):
-            hidden = self._model.model.text_model(inputs_embeds=inputs, cache=cache, use_cache=True)
-            score, token = (
-                self._model.lm_head(hidden.last_hidden_state[:, -1:]).float().log_softmax(-1).max(-1)
-            )
-            written.append(int(token))
-            if written[-1] == self._end:
-                return
-            yield self._plain.decode(written), float(score)
-            inputs = self._model.get_input_embeddings()(token)
+        prompt, written = self._embed(self.prompt(frames, exchange), frames)[0], []
+        with self._steps(len(prompt) + most_tokens) as steps:
+            for count in range(most_tokens):
+                token, score = steps.next() if count else steps.start(prompt)
+                if token == self._end:
+                    return
+                written.append(token)
+                yield self._plain.decode(written), score
+
+    def warm(self, frames: int) -> None:
+        """Do now what would slow the first answer from so many frames: packing, or a GPU's first launches."""
+        int8.pack(self._model.model.text_model)
+        int8.pack(self._model.lm_head)
+        if self.runtime.has_graphs:
+            seen = self.see(np.zeros((frames, self.side, self.side, 3), np.uint8))
+            self.log_likelihoods(seen, [Exchange("Why?", reply=" Yes")])
+            list(self.write(seen, Exchange("Why?"), 2))
+
+    @contextmanager
+    def _steps(self, tokens: int) -> Iterator[Steps]:
+        """One with room for the tokens, that no other reply is using. It is kept for the next."""
+        room = max(CPU_ROOM if self.runtime.on_cpu else GPU_ROOM, 1 << (tokens - 1).bit_length())
+        idle = self._idle.setdefault(room, deque(maxlen=MOST_IDLE))
+        try:
+            steps = idle.pop()
+        except IndexError:
+            steps = Steps(self._model.model.text_model, self._model.lm_head, room, self.runtime.has_graphs)
+        try:
+            yield steps
+        finally:
+            idle.append(steps)
 
     def prompt(self, frames: np.ndarray, exchange: Exchange) -> list[int]:
         """Token ids in the model's chat format. The frames' own tokens are numbered -1, -2 and so on."""
