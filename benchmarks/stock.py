@@ -24,15 +24,14 @@ LETTERS = "ABCDE"
 
 
 class Stock:
-    def __init__(self) -> None:
+    def __init__(self, folder: Path | None = None, processor: Path | None = None) -> None:
         """In its best precision: bfloat16 wherever there are instructions for it."""
         self.device = "cuda" if torch.cuda.is_available() else "cpu"
         half = self.device == "cuda" or torch.cpu._is_avx512_bf16_supported()
-        self.dtype, folder = torch.bfloat16 if half else torch.float32, hub.fetch(Settings.answerer)
-        self.processor = AutoProcessor.from_pretrained(folder)
-        self.model = (
-            AutoModelForImageTextToText.from_pretrained(folder, dtype=self.dtype).to(self.device).eval()
-        )
+        self.dtype, folder = torch.bfloat16 if half else torch.float32, folder or hub.fetch(Settings.answerer)
+        self.processor = AutoProcessor.from_pretrained(processor or folder)
+        model = AutoModelForImageTextToText.from_pretrained(folder, dtype=self.dtype, use_kernels=False)
+        self.model = model.to(self.device).eval()
 
     def inputs(self, path: Path, text: str) -> Any:
         import decord  # after CUDA has started, which it would otherwise crash
