@@ -45,6 +45,8 @@ class Engine(Protocol):
         """
         ...
 
-    def answer(self, video: Video, query: Query, span: Span, after: Result | None) -> Answer:
+    def answer(
+        self, video: Video, query: Query, span: Span, after: Result | None, progress: Progress
+    ) -> Answer:
         """The answer from `span` alone."""
         ...

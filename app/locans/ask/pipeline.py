@@ -15,6 +15,7 @@ from locans.media.cache import Cache
 from locans.media.subtitles import read_subtitles, subtitles_of
 from locans.media.video import VideoFile
 from locans.media.voice import has_speech
+from locans.models.answerers.interface import Answerer
 from locans.models.loader import Models
 from locans.progress import Progress, silent
 from locans.settings import Settings
@@ -31,9 +32,9 @@ Options = Sequence[str] | str | None
 class Pipeline:
     """Locates, then answers. Threads can share one pipeline, and the videos that it opens."""
 
-    def __init__(self, engine: Engine, settings: Settings | None = None, cache: Cache | None = None) -> None:
+    def __init__(self, engine: Engine, models: Models | None = None, cache: Cache | None = None) -> None:
         self.engine = engine
-        self.models = Models(settings)
+        self.models = models or Models()
         self.cache = cache or Cache()
 
     @classmethod
@@ -42,24 +43,30 @@ class Pipeline:
         checkpoint: str | Path | None = None,
         settings: Settings | None = None,
         *,
+        answerer: Answerer | None = None,
         cache: Cache | None = None,
         lazy: bool = False,
     ) -> "Pipeline":
         """The pretrained models, or the paper's network from a folder, a hub id or a shipped name.
 
+        `answerer` is an object of your own, which answers in place of the model that the settings name.
         With `lazy`, even the answerer waits until a question needs it, as the models for words always do.
         """
-        models, cache = Models(settings), cache or Cache()
+        if answerer is not None and (isinstance(answerer, type) or not isinstance(answerer, Answerer)):
+            raise InputError("An answerer is an object with `frames`, `write`, `weigh` and `verify`.")
+        if answerer is not None and checkpoint:
+            raise InputError("A checkpoint answers by itself, so it cannot be given an answerer.")
+        models, cache = Models(settings, answerer), cache or Cache()
         if checkpoint:
             from locans.ask.network.engine import TrainedEngine
 
-            return cls(TrainedEngine.load(checkpoint, models.runtime), settings, cache)
+            return cls(TrainedEngine.load(checkpoint, models.runtime), models, cache)
         from locans.ask.pretrained import PretrainedEngine
 
         engine = PretrainedEngine(models)
         if not lazy:
             engine.warm(cache)
-        return cls(engine, settings, cache)
+        return cls(engine, models, cache)
 
     def open(
         self,
@@ -120,10 +127,13 @@ class Pipeline:
         scales: Scales | None = None,
         progress: Progress = silent,
     ) -> Iterator[Result]:
-        """`ask` as it happens: first the span with an empty answer, then the answer as it grows."""
+        """`ask` as it happens: first the span with an empty answer, then the answer as it grows.
+
+        Closing it, or raising from `progress`, cancels the answerer's work.
+        """
         query, engine = Query.of(question, options), self.engine
         _check(video, after)
-        language = () if is_english(query.question) else (ENGLISH_ONLY,)
+        language = (ENGLISH_ONLY,) if not is_english(query.question) and self.models.tuned else ()
         with out_of_memory_explained():
             for count, (location, answer) in enumerate(engine.ask(video, query, scales, after, progress)):
                 notes = (*video.notes, *language, *answer.notes)
@@ -140,12 +150,13 @@ class Pipeline:
         options: Options = None,
         *,
         after: Result | None = None,
+        progress: Progress = silent,
     ) -> Answer:
         """The answer from a span of your choice, without locating."""
         _check(video, after)
         query, chosen = Query.of(question, options), spans.checked(span, video.duration)
         with out_of_memory_explained():
-            return self.engine.answer(video, query, chosen, after)
+            return self.engine.answer(video, query, chosen, after, progress)
 
     def _listening(self, video: Video, progress: Progress) -> Video:
         """The video with its transcript, or if it is long, with the means to get any part of that."""

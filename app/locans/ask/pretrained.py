@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from locans.ask.answering import routes
-from locans.ask.answering.checking import Finding
+from locans.ask.answering.checking import ANSWERERS_WORD, Finding
 from locans.ask.answering.looking import view
 from locans.ask.evidence import background
 from locans.ask.evidence.watching import Watcher
@@ -38,9 +38,11 @@ class PretrainedEngine:
         self.model_names: Mapping[str, str] = {
             job: str(getattr(settings, job))
             for job in ("locator", "answerer", "transcriber", "encoder", "reader")
-        }
+        } | ({"server": settings.server} if settings.server else {})
         locating = Fitted.load("locator", [settings.locator], settings.weights)
-        answering = Fitted.load("answers", [settings.locator, settings.answerer], settings.weights)
+        answering = Fitted.load("answers", [settings.locator, settings.answerer_name], settings.weights)
+        if not answering.suits:
+            answering = replace(answering, parts={**answering.parts, "check": ANSWERERS_WORD})
         self.tools = Tools(models, Watcher(models.locator), locating, answering)
 
     def warm(self, cache: Cache) -> None:
@@ -82,8 +84,10 @@ class PretrainedEngine:
                 shown, location = found, _location(inquiry, found, scales or PAPER_SCALES)
             yield location, self._finished(inquiry, replace(answer, span=location.span))
 
-    def answer(self, video: Video, query: Query, span: Span, after: Result | None) -> Answer:
-        inquiry = self.inquire(video, query, after, only=span)
+    def answer(
+        self, video: Video, query: Query, span: Span, after: Result | None, progress: Progress
+    ) -> Answer:
+        inquiry = self.inquire(video, query, after, progress, span)
         return self._finished(inquiry, replace(deque(routes.answer(inquiry), maxlen=1)[0][1], span=span))
 
     def _finished(self, inquiry: Inquiry, answer: Answer) -> Answer:

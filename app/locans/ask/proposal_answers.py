@@ -36,17 +36,17 @@ class ProposalAnswers:
 
     @property
     def option(self) -> int | None:
-        """The right option if it is known, or else the chosen one. None for a question without options."""
+        """The right option if it is known, or else the chosen one. None if no option is either."""
         options, right = self.result.query.options, self.result.right_option
-        return options.index(self.result.answer) if options and right is None else right
+        return options.index(self.result.answer) if right is None and self.result.answer in options else right
 
     @property
     def probabilities(self) -> dict[Proposal, float]:
-        """Of that option, from each proposal that has an answer."""
+        """Of that option, from each proposal whose answer has probabilities."""
         if (option := self.option) is None:
             return {}
-        answered = (proposal for proposal in self.level.proposals if proposal.span in self.answers)
-        return {proposal: self.answers[proposal.span].probabilities[option] for proposal in answered}
+        answered = {p: self.answers[p.span] for p in self.level.proposals if p.span in self.answers}
+        return {p: answer.probabilities[option] for p, answer in answered.items() if answer.probabilities}
 
     @property
     def pseudo_label(self) -> Proposal | None:

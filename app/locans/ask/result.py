@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from locans import spans
@@ -98,7 +99,7 @@ class Answer:
     text: str
     span: Span
     frames: tuple[float, ...] = ()  # times of the frames that the answerer saw
-    probabilities: tuple[float, ...] = ()  # one for each option
+    probabilities: tuple[float, ...] = ()  # one for each option, or none if the answerer tells none
     speech: str = ""  # what it read of the subtitles or transcript
     kind: str = "open"  # find, count, yesno, open, choice or summary
     evidence: tuple[Quote, ...] = ()  # the speech or screen text that it rests on
@@ -227,8 +228,8 @@ class Result:
             "frames": _rounded(self.reply.frames),
             "speech": self.reply.speech,
             "options": [
-                {"text": text, "probability": round(probability, 6)}
-                for text, probability in zip(self.query.options, self.reply.probabilities, strict=False)
+                {"text": text, "probability": None if probability is None else round(probability, 6)}
+                for text, probability in zip_longest(self.query.options, self.reply.probabilities)
             ],
             "boundaries": [_rounded(span) for span in self.boundaries],
             "iou": None if self.iou is None else round(self.iou, 4),
@@ -245,7 +246,7 @@ class Result:
         span, options = Span(*data["span"]), data["options"]
         matches = data.get("matches", sorted([data["span"], *data["runners_up"]]) if data["found"] else ())
         levels = tuple(Level.from_dict(level) for level in [data, *data["zoom"]])
-        chances = tuple(option["probability"] for option in options)
+        chances = tuple(option["probability"] for option in options if option["probability"] is not None)
         reply = Answer(
             data["answer"],
             span,

@@ -1,5 +1,8 @@
 """`locans ask`."""
 
+from collections import deque
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +13,7 @@ from locans.ask.query import Query
 from locans.ask.result import SPEECH, Result
 from locans.cli import options as shared
 from locans.cli.terminal import loading, out, print_json, progress_bar
+from locans.errors import LocansError
 from locans.figures import figure_format
 from locans.settings import Settings
 
@@ -48,16 +52,32 @@ def ask(
         with loading():
             pipeline = Pipeline.load(checkpoint, settings, lazy=True)
         opened = pipeline.open(file, transcribe=transcribe, subtitles=subtitles, progress=progress)
-        result = pipeline.ask(opened, query.question, query.options, progress=progress)
-    result = result.against(boundaries, right_answer)
+        result, failure = _last(pipeline.stream(opened, query.question, query.options, progress=progress))
+    result = result.against(boundaries, "" if failure else right_answer)
     if as_json:
-        print_json(result.to_dict())
+        print_json(result.to_dict() | ({"error": str(failure)} if failure else {}))
     else:
-        out.print(_describe(result), soft_wrap=True)
+        out.print(_place(result) if failure else _describe(result), soft_wrap=True)
+    if failure:
+        raise failure
     if figure:
         from locans.figures.cases import save_cases
 
         save_cases([(opened, result)], figure)
+
+
+def _last(results: Iterator[Result]) -> tuple[Result, LocansError | None]:
+    """The finished result. If the answerer fails, the located span without an answer, and the reason."""
+    located = next(results)
+    try:
+        return deque(chain([located], results), maxlen=1)[0], None
+    except LocansError as failure:
+        return located, failure
+
+
+def _place(result: Result) -> str:
+    place = f"{result.span}, in proposal {result.location.levels[0].winner.label} ({result.engine} engine)"
+    return f"From {place}" if result.found else f"Closest: {place}"
 
 
 def _describe(result: Result) -> str:
@@ -66,9 +86,7 @@ def _describe(result: Result) -> str:
         f"{'Said' if quote.source == SPEECH else 'On screen'} at {quote.span}: “{quote.one_line}”"
         for quote in result.evidence
     ]
-    winner = result.location.levels[0].winner
-    place = f"{result.span}, in proposal {winner.label} ({result.engine} engine)"
-    place = f"From {place}" if result.found else f"Closest: {place}"
+    place = _place(result)
     chance = "" if result.confidence is None else f" ({result.confidence:.0%} likely)"
     if result.guess:
         lines = [*quotes, place, "", f"Best guess{chance}: {result.answer}"]
@@ -83,6 +101,6 @@ def _describe(result: Result) -> str:
     if result.correct is not None:
         lines.append("Success" if result.correct else f"Failure: the right answer is {result.right_answer}")
     lines += [
-        f"{p:5.0%}  {text}" for text, p in zip(result.query.options, result.reply.probabilities, strict=True)
+        f"{p:5.0%}  {text}" for text, p in zip(result.query.options, result.reply.probabilities, strict=False)
     ]
     return "\n".join([*lines, *result.notes])

@@ -1,5 +1,6 @@
 """`locans evaluate`."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -39,6 +40,8 @@ def evaluate(
     from locans.datasets.assistq import is_assistq
 
     folder, engine = folder.expanduser(), Path(checkpoint).name if checkpoint else "pretrained"
+    if not checkpoint and settings.answerer_name != Settings.answerer:
+        engine = re.sub(r"[^\w.]+", "-", Path(settings.answerer).name)
     out = (out or Path("runs", "-".join(filter(None, [folder.resolve().name, split, engine])))).expanduser()
     if folder.is_dir() and is_assistq(folder):
         from locans.cli.evaluate_assistq import print_evaluation

@@ -112,6 +112,8 @@ def search_folder(
         cells = {"video": record.video_id, "question": query.question, "presence": presence}
         rows.append(cells | _answer_cells(Row(0, (), record), answered))
     rows.sort(key=lambda row: ("answer" in row, row.get("found"), row["presence"] or 0), reverse=True)
+    for row in rows:  # it orders the videos for any models, but is a chance only for those it was fitted for
+        row["presence"] = None if row.get("confidence") is None else row["presence"]
     ranked = [{"rank": rank if "answer" in row else None} | row for rank, row in enumerate(rows, 1)]
     results = [name for name in RESULT_COLUMNS if name not in ("iou", "iop", "correct")]
     answers = AnswerTable(["rank", "video", "question", "presence", *results], ranked, answered.notes)

@@ -24,7 +24,10 @@ def captions(result: Result) -> list[Caption]:
     return [
         Caption(f"Q: {result.query.question}", INK, "bold"),
         *_answer(result),
-        Caption(" · ".join(f"{text} ({chance:.0%})" for text, chance in chances)),
+        Caption(
+            " · ".join(f"{text} ({chance:.0%})" for text, chance in chances)
+            or " · ".join(result.query.choices)
+        ),
         *map(Caption, quotes),
         Caption(" · ".join(_facts(result)), GREY),
     ]

@@ -180,7 +180,7 @@ class _Drawing:
             answers.pseudo_label,
             "The answer from each proposal alone.",
         )
-        if answers.option is not None:
+        if chances and answers.option is not None:
             title += f" The number is the probability of “{self.result.query.choices[answers.option]}”,"
             title += " and ◆ marks the highest: the paper's pseudo label."
 

@@ -64,7 +64,7 @@ class Runtime:
         """Identifies its arithmetic in cache keys."""
         return f"{self} {int8.RECIPE}" if self.precision == "int8" else str(self)
 
-    def load(self, architecture: Any, folder: Path) -> Any:
+    def load(self, architecture: Any, folder: Path, **options: Any) -> Any:
         """A transformers model from `folder`, frozen, in this runtime's dtype. `place` then readies it."""
         from transformers.utils import logging
 
@@ -72,12 +72,17 @@ class Runtime:
         logging.set_verbosity_error()  # the published configs draw warnings that no user can act on
         logging.disable_progress_bar()
         try:
-            model = architecture.from_pretrained(
-                folder,
-                dtype=self.dtype,
-                use_safetensors=True,
-                use_kernels=False,  # which would be fetched from the hub
-            )
+            with out_of_memory_explained():
+                model = architecture.from_pretrained(
+                    folder,
+                    dtype=self.dtype,
+                    use_safetensors=True,
+                    trust_remote_code=False,
+                    use_kernels=False,  # which would be fetched from the hub
+                    **options,
+                )
+        except LocansError:
+            raise
         except Exception as error:  # transformers and safetensors raise many kinds
             cause = str(error).partition("\n")[0].rstrip(".")
             raise LocansError(f"The model in {folder} cannot be loaded: {cause}.") from error

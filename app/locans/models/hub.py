@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from locans.errors import LocansError
+from locans.media.files import read_json
 from locans.settings import REVISIONS
 
 FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja"]  # nothing that would be unpickled
@@ -45,6 +46,13 @@ def fetch(name: str | Path) -> Path:
     if not any(folder.glob("*.safetensors")):
         raise LocansError(f"The model {name} has no safetensors weights.")
     return folder
+
+
+def model_type(folder: Path) -> str:
+    """Its family, as transformers names it."""
+    if not (path := folder / "config.json").is_file():
+        raise LocansError(f"{folder} is not a model's folder: it has no config.json.")
+    return str(config.get("model_type")) if isinstance(config := read_json(path), dict) else ""
 
 
 def fingerprint(folder: Path) -> str:

@@ -1,11 +1,12 @@
 """The pretrained models that some settings name. Each loads when it is first needed, and only once."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from threading import RLock
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 from weakref import WeakValueDictionary
 
-from locans.settings import Settings
+from locans.settings import SMOLVLM, Settings
 
 if TYPE_CHECKING:
     from locans.models.answerers.interface import Answerer
@@ -45,8 +46,13 @@ def shared(wrapper: Callable[..., Model], *arguments: Hashable) -> Model:
 
 
 class Models:
-    def __init__(self, settings: Settings | None = None) -> None:
+    def __init__(self, settings: Settings | None = None, answerer: "Answerer | None" = None) -> None:
+        """The user's own `answerer` takes the place of the one in the settings, under its own name."""
         self.settings = settings or Settings()
+        if answerer is not None:
+            name = str(getattr(answerer, "name", type(answerer).__name__))
+            self.settings = replace(self.settings, answerer=name, answerer_url=None)
+            vars(self).update(answerer=answerer, tuned=False)
 
     @on_first_use
     def runtime(self) -> "Runtime":
@@ -61,7 +67,31 @@ class Models:
         return shared(Siglip, self.settings.locator, self.runtime)
 
     @on_first_use
+    def tuned(self) -> bool:
+        """Whether the answerer is a SmolVLM2 on this machine. Any other is trusted with more."""
+        from locans.models import hub
+
+        name = self.settings.answerer
+        return not self.settings.server and (name == SMOLVLM or hub.model_type(hub.fetch(name)) == "smolvlm")
+
+    @on_first_use
     def answerer(self) -> "Answerer":
+        return self._smolvlm() if self.tuned else self._chat_model()
+
+    def _chat_model(self) -> "Answerer":
+        from locans.models.answerers.chat import SIDE, ChatAnswerer
+
+        side = self.settings.frame_side or SIDE
+        if self.settings.server:
+            from locans.models.answerers.server import FRAMES, ServerChat
+
+            return ChatAnswerer(ServerChat(self.settings), FRAMES, side)
+        from locans.models.answerers.local import CPU_FRAMES, GPU_FRAMES, LocalChat
+
+        chat = shared(LocalChat, self.settings.answerer, self.runtime)
+        return ChatAnswerer(chat, CPU_FRAMES if self.runtime.on_cpu else GPU_FRAMES, side)
+
+    def _smolvlm(self) -> "Answerer":
         from locans.models.answerers.smolvlm import CPU_SIDE, SmolVlm
         from locans.models.answerers.tuned import TunedAnswerer
 

@@ -4,17 +4,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from locans.ask.answering.looking import view
+from locans.ask.answering.looking import checked_times, verdicts
 from locans.ask.inquiry import Inquiry
 from locans.ask.locating.belief import Belief
 from locans.ask.locating.locate import Places
 from locans.ask.result import Quote
-from locans.models.fitted import Features
+from locans.models.fitted import Features, Linear
 from locans.spans import Span, merged
 
 CHECKED = 3  # frames that the answerer is asked about, one at a time
 UNLIKE = 20.0  # logits of relevance that a cosine distance of 1 from the frames already chosen is worth
 PAUSE = 3.0  # seconds; passages that match and are closer than this make one place
+ANSWERERS_WORD = Linear({"checked: best": 2.0})  # its own log-odds decide, until `check` is fitted for it
+UNDECIDED = "The answerer said neither yes nor no, so the locator alone decided."
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +61,7 @@ def check_features(inquiry: Inquiry) -> dict[str, float]:
     question = (
         inquiry.request.question if wording.kind == "yesno" else f"Does this picture show {wording.subject}?"
     )
-    answerer = inquiry.tools.models.answerer
-    odds = np.clip(
-        [answerer.verify(view(inquiry.video, [time]), question) for time in checked_frames(inquiry)], -6, 6
-    )
+    odds = np.clip(verdicts(inquiry, checked_frames(inquiry), question), -6, 6)
     return glance_features(inquiry) | {"checked: best": odds.max() / 2, "checked: mean": odds.mean() / 2}
 
 
@@ -101,8 +100,13 @@ def check(inquiry: Inquiry) -> Finding:
         return in_words
     if not inquiry.wording.subject and inquiry.wording.kind != "yesno":
         return glance(inquiry)
-    odds = float(inquiry.tools.answering["check"].score(check_features(inquiry)))
+    features, tuned = check_features(inquiry), inquiry.tools.models.tuned
+    undecided = not tuned and not features["checked: best"]
+    inquiry.notes += [UNDECIDED] * undecided
+    odds = float(inquiry.tools.answering["glance" if undecided else "check"].score(features))
     if inquiry.wording.negated and inquiry.wording.kind != "yesno":
         odds = abs(odds)  # what is absent from the best frames is absent somewhere; see the matches
-    seen = Finding(inquiry.seen, odds, tuple(sorted(checked_frames(inquiry))))
+    seen = Finding(inquiry.seen, odds, checked_times(inquiry, checked_frames(inquiry)))
+    if inquiry.wording.kind == "yesno" and not (tuned or undecided):  # it has read the words too
+        return seen
     return in_words if in_words and in_words.odds > max(seen.odds, 0) else seen

@@ -6,16 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from locans.ask.inquiry import Inquiry
-from locans.ask.result import Answer
+from locans.ask.result import SPEECH, Answer, Quote
 from locans.ask.video import Video
 from locans.media.video import sample_times
-from locans.models.answerers.interface import View
+from locans.models.answerers.interface import Passage, View
 from locans.progress import Progress, silent
 from locans.spans import Span
 
 PICTURE_WEIGHT = 0.25  # of SigLIP2's logit for the question and an option together
 NOVELTY = 10.0  # logits of relevance that a cosine distance of 1 from the frames already chosen is worth
-MOST_SPEECH = 600  # characters that the answerer reads
+MOST_SPEECH = 600  # characters that SmolVLM2 reads
+MOST_WORDS = 3000  # characters of speech and screen text that any other answerer reads
+MOST_LISTENED = 120.0  # seconds of a long video that are listened to for it, if the question has not asked
+AROUND = 5.0  # seconds before and after a span, whose speech belongs to it
 NO_ANSWER = "The model gave no answer."
 
 
@@ -27,6 +30,35 @@ def view(video: Video, times: Sequence[float], speech: str = "", progress: Progr
         lambda key, encode, batch: video.encoded(times, key, encode, batch, progress)[1],
         speech,
     )
+
+
+def shown(inquiry: Inquiry, span: Span, times: Sequence[float], speech: str = "") -> View:
+    """SmolVLM2 garbles the words that it is given, so only other answerers get those of the span."""
+    if inquiry.tools.models.tuned:
+        return view(inquiry.video, times, speech)
+    return replace(
+        view(inquiry.video, times), passages=_passages(inquiry, span, times), progress=inquiry.progress
+    )
+
+
+def _passages(inquiry: Inquiry, span: Span, times: Sequence[float]) -> tuple[Passage, ...]:
+    """If there are too many, those nearest to the frames."""
+    video, spoken = inquiry.video, inquiry.spoken
+    wider = inquiry.only or Span(max(0, span.start - AROUND), min(video.duration, span.end + AROUND))
+    if video.listening and not spoken and wider.length <= MOST_LISTENED:
+        spoken = [
+            Quote(SPEECH, line.text, line.span) for line in video.said(wider, inquiry.progress) if line.span
+        ]
+    quotes = [quote for quote in spoken if quote.span.overlap(wider)]
+    quotes += [quote for quote in inquiry.written if quote.span.overlap(span)]
+    quotes.sort(key=lambda quote: min((abs(quote.span.middle - time) for time in times), default=0))
+    passages = [Passage(quote.source, quote.one_line[:MOST_WORDS], quote.span.start) for quote in quotes]
+    fitting = int((np.cumsum([len(passage.text) for passage in passages]) <= MOST_WORDS).sum())
+    return tuple(sorted(passages[:fitting], key=lambda passage: passage.time))
+
+
+def _heard(seen: View) -> str:
+    return seen.speech or " ".join(passage.text for passage in seen.passages if passage.source == SPEECH)
 
 
 def choose_frames(relevance: np.ndarray, embeddings: np.ndarray, count: int) -> list[int]:
@@ -54,31 +86,69 @@ def frames_in(inquiry: Inquiry, span: Span, count: int | None = None) -> list[fl
     return timeline.times[inside[chosen]].tolist()
 
 
+def checked_times(inquiry: Inquiry, best: Sequence[float]) -> tuple[float, ...]:
+    """The frames that are checked: the `best`, and for a larger model, more from the span."""
+    models = inquiry.tools.models
+    if models.tuned:
+        return tuple(sorted(best))
+    count = models.settings.frames or models.answerer.frames
+    more = frames_in(inquiry, inquiry.seen.span, count - len(best)) if count > len(best) else []
+    return tuple(sorted({*best[:count], *more}))
+
+
+def verdicts(inquiry: Inquiry, best: Sequence[float], question: str) -> list[float]:
+    """The log-odds of yes. SmolVLM2 judges one frame at a time, and any other answerer all together."""
+    answerer = inquiry.tools.models.answerer
+    if inquiry.tools.models.tuned:
+        return [answerer.verify(view(inquiry.video, [time]), question) for time in best]
+    if inquiry.wording.kind != "yesno":
+        question = f"Does any of these frames show {inquiry.wording.subject}?"
+    span = inquiry.settled or (inquiry.seen.span if inquiry.video.listening else inquiry.window)
+    return [float(answerer.verify(shown(inquiry, span, checked_times(inquiry, best)), question))]
+
+
 def describe(inquiry: Inquiry, span: Span, question: str, count: int | None = None) -> Iterator[Answer]:
-    """A short free answer, as it grows."""
-    answer = Answer("", span, tuple(frames_in(inquiry, span, count)))
-    yield answer
-    for reply in inquiry.tools.models.answerer.write(view(inquiry.video, answer.frames), question):
-        answer = replace(answer, text=reply.text)
+    """A short free answer, as it grows. `count` is the number of frames that is enough for SmolVLM2."""
+    models = inquiry.tools.models
+    seen = shown(inquiry, span, frames_in(inquiry, span, count if models.tuned else None))
+    yield (answer := Answer("", span, seen.times, speech=_heard(seen)))
+    for reply in models.answerer.write(seen, question):
+        signals = {"open": 1.0} if reply.text else {}
         if reply.log_probability is not None:
-            answer = replace(
-                answer, signals={"open": 1, "open: log probability": max(reply.log_probability, -3)}
-            )
-        yield answer
+            signals = {"open": 1, "open: log probability": max(reply.log_probability, -3)}
+        if reply.note and reply.note not in inquiry.notes:
+            inquiry.notes.append(reply.note)
+        yield (answer := replace(answer, text=reply.text, signals=signals))
     if not answer.text:
         yield replace(answer, text=NO_ANSWER)
 
 
+def retold(inquiry: Inquiry, quoted: Answer) -> Iterator[Answer]:
+    """A quotation is SmolVLM2's answer as it stands. Any other answerer reads it, and answers itself."""
+    if inquiry.tools.models.tuned:
+        yield quoted
+        return
+    for answer in describe(inquiry, quoted.span, inquiry.request.question):
+        yield replace(answer, evidence=quoted.evidence, signals={**quoted.signals, **answer.signals})
+
+
 def choose(inquiry: Inquiry, span: Span, speech: str) -> Iterator[Answer]:
-    """A probability for each option."""
+    """One of the options, and a probability for each if the answerer tells them."""
     query, tools, timeline = inquiry.query, inquiry.tools, inquiry.timeline
-    answer = Answer("", span, tuple(frames_in(inquiry, span)), speech=speech[:MOST_SPEECH], kind="choice")
-    yield answer
-    odds = tools.models.answerer.weigh(
-        view(inquiry.video, answer.frames, answer.speech), query.question, query.choices
-    )
-    pictured = tools.watcher.pictured(inquiry.video, timeline.embeddings[timeline.during(span), 0], query)
-    chances = _softmax(odds + PICTURE_WEIGHT * pictured.mean(0))
+    seen = shown(inquiry, span, frames_in(inquiry, span), speech[:MOST_SPEECH])
+    yield (answer := Answer("", span, seen.times, speech=_heard(seen), kind="choice"))
+    weighed = tools.models.answerer.weigh(seen, query.question, query.choices)
+    if weighed is None:
+        yield replace(answer, text=NO_ANSWER)
+        return
+    if isinstance(weighed, int | np.integer):
+        yield replace(answer, text=query.options[weighed], signals={"choice": 1})
+        return
+    odds = np.asarray(weighed, dtype=float)
+    if tools.models.tuned:
+        pictured = tools.watcher.pictured(inquiry.video, timeline.embeddings[timeline.during(span), 0], query)
+        odds = odds + PICTURE_WEIGHT * pictured.mean(0)
+    chances = _softmax(odds)
     yield replace(
         answer,
         text=query.options[chances.argmax()],

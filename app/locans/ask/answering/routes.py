@@ -32,7 +32,10 @@ def answer(inquiry: Inquiry) -> Iterator[Step]:
     if wording.kind in ("find", "yesno"):
         return _checked(inquiry)
     if quoted := quoting.best_quotation(inquiry):
-        return _quoted(*quoted, "count" if wording.kind in ("count", "times") else "open")
+        quotation, odds = quoted
+        answers = looking.retold(inquiry, quotation.answer(odds))
+        kind = "count" if wording.kind in ("count", "times") else "open"
+        return _with(Finding(Places.only(quotation.quote.span), np.inf), answers, kind)
     return (
         _checked(inquiry)
         if wording.kind in ("times", "duration")
@@ -67,9 +70,9 @@ def _checked(inquiry: Inquiry) -> Iterator[Step]:
     )
 
 
-def _quoted(quotation: quoting.Quotation, odds: float, kind: str = "open") -> Iterator[Step]:
+def _quoted(quotation: quoting.Quotation, odds: float) -> Iterator[Step]:
     found = Finding(Places.only(quotation.quote.span), np.inf)
-    return _with(found, iter([quotation.answer(odds)]), kind)
+    return _with(found, iter([quotation.answer(odds)]), "open")
 
 
 def _looked(inquiry: Inquiry, question: str) -> Iterator[Step]:

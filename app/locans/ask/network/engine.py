@@ -79,7 +79,7 @@ class TrainedEngine:
         """The network reads each question on its own, so `after` is not used."""
         location = self.locate(video, query, scales, progress)
         yield location, Answer("", location.span, kind="choice" if query.options else "open")
-        yield location, self.answer(video, query, location.span, after)
+        yield location, self.answer(video, query, location.span, after, progress)
 
     def locate(self, video: Video, query: Query, scales: Scales | None, progress: Progress) -> Location:
         design, whole = self.network.design, video.file.whole
@@ -101,7 +101,9 @@ class TrainedEngine:
         span = level.winner.span if design.has_proposals else whole
         return Location((level,), span, matches=(span,))
 
-    def answer(self, video: Video, query: Query, span: Span, after: Result | None) -> Answer:
+    def answer(
+        self, video: Video, query: Query, span: Span, after: Result | None, progress: Progress
+    ) -> Answer:
         if self.network.design.answers == "none":
             if query.options:
                 raise InputError(f"{self.name} was trained only to locate: ask without options.")

@@ -61,7 +61,7 @@ def fit_answers(
         "confidence": _confidence(outcomes),
         "sure": Linear({BIAS: sure}),
     }
-    save("answers", [settings.locator, settings.answerer], parts, out)
+    save("answers", [settings.locator, settings.answerer_name], parts, out)
     return report(outcomes, chances >= sure)
 
 
@@ -80,13 +80,13 @@ class Study:
 
     def __init__(self, settings: Settings, cases: Sequence[Case], progress: Progress) -> None:
         models, cache = Models(settings), Cache()
-        key = settings.answerer, settings.frame_side, models.runtime.key
+        key = settings.answerer_name, settings.frame_side, models.runtime.key
         vars(models).update(
             answerer=RememberingAnswerer(models.answerer, cache, key, models.answerer.frames),
             reader=RememberingReader(models.reader, cache, (settings.reader, models.runtime.key)),
         )
         self.cases, self.progress, self.engine = cases, progress, PretrainedEngine(models)
-        pipeline, opened = Pipeline(self.engine, settings, cache), {}
+        pipeline, opened = Pipeline(self.engine, models, cache), {}
         self.inquiries, self.rows = [], []
         for done, case in enumerate(cases):
             progress("Gathering the evidence", done / len(cases))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from locans.media.cache import Cache, Key
-from locans.models.answerers.interface import Answerer, Reply, View
+from locans.models.answerers.interface import Answerer, Reply, View, Weighing
 from locans.models.reader import Extract, Reader
 
 
@@ -24,17 +24,19 @@ class RememberingAnswerer:
             *self._once(view, ("write", question), lambda: list(self.answerer.write(view, question))[-1])
         )
 
-    def weigh(self, view: View, question: str, options: Sequence[str]) -> np.ndarray:
+    def weigh(self, view: View, question: str, options: Sequence[str]) -> Weighing:
         asked = "weigh", question, tuple(options)
-        return np.array(
-            self._once(view, asked, lambda: self.answerer.weigh(view, question, options).tolist())
+        return self._once(
+            view, asked, lambda: np.asarray(self.answerer.weigh(view, question, options)).tolist()
         )
 
     def verify(self, view: View, question: str) -> float:
         return self._once(view, ("verify", question), lambda: self.answerer.verify(view, question))
 
     def _once(self, view: View, asked: Hashable, compute: Callable[[], Any]) -> Any:
-        return _once(self.cache, (*self.key, view.video, view.times, view.speech, asked), compute)
+        return _once(
+            self.cache, (*self.key, view.video, view.times, view.speech, asked, *view.passages), compute
+        )
 
 
 @dataclass
