@@ -26,7 +26,6 @@ from gradio_client import Client, handle_file
 from speed import QUESTIONS, footage
 
 from locans import Pipeline, Settings
-from locans.progress import silent
 from locans.spans import PAPER_SCALES, proposals
 
 ROOT = Path(__file__).parents[1]
@@ -89,36 +88,41 @@ def commands(videos: dict[str, Path]) -> None:
 
 
 def features(videos: dict[str, Path], data: Path) -> None:
-    from locans.media.cache import Cache
-    from locans.ui.ask import actions, downloads, views, work
-    from locans.ui.ask.form import Form
-    from locans.ui.ask.visit import Visit
+    from locans.ui.ask import work
+    from locans.ui.ask.menu import Menu
+    from locans.ui.ask.tab import AskTab
+    from locans.ui.visits.desk import Desk
 
-    setup, form = work.AskEngineChoice(Settings()), Form(QUESTIONS[0], OPTIONS)
+    def do(action: str, until: str = "", **details: object) -> None:
+        """As the page would, and wait for the chores of one kind."""
+        desk.exchange([{"id": str(time.time_ns()), "action": action, **details}], False)
+        while until in desk.runs:
+            time.sleep(0.1)
+            desk.exchange([], False)
+
     work.anticipate = lambda setup, file: None  # it is timed apart
+    desk = Desk(AskTab(Menu([Settings()], None), None, ""), "benchmark")
     for name in ("34s", "10min"):
-        visit = Visit()
+        receipt = desk.folder.copy(videos[name]).parent.name
         with timed(f"{name}: opening, with the frame strip"):
-            actions.open_video(visit, str(videos[name]), setup, Cache())
-        list(actions.run_job(visit))
+            do("add", role="video", file=receipt)
+        do("type", "models", name="question", value=QUESTIONS[0])
+        do("type", name="options", value=OPTIONS)
         with timed(f"{name}: a question with five options, once encoded"):
-            actions.ask(visit, form, setup)
-            list(actions.run_job(visit))
+            do("ask", "models")
         with timed(f"{name}: drawing the timeline and the answer"):
-            views.timeline(visit), views.answer(visit)
+            desk.exchange([], False)
         for kind in ("png", "svg", "pdf", "mp4"):
             with timed(f"{name}: exporting {kind}"):
-                next(downloads.export(visit.screening, kind, False, silent))
+                do("download", "download", kind=f"answer.{kind}")
         with timed(f"{name}: answers from all 15 proposals"):
-            actions.adjust(visit, form, {"action": "sweep"})
-            list(actions.run_job(visit))
+            do("sweep", "models")
     for name, path in {
         "19 s of VP6": data / "nextqa/videos/2793260225.mp4",
         "10 s of 4K HEVC": videos["4k"],
     }.items():
-        actions.open_video(visit, str(path), setup, Cache())
         with timed(f"A playable copy of {name}"):
-            list(actions.copy_for_browser(visit))
+            do("add", "copy", role="video", file=desk.folder.copy(path).parent.name)
 
 
 def ahead(videos: dict[str, Path]) -> None:

@@ -2,6 +2,7 @@ import asyncio
 import os
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import gradio as gr
@@ -59,7 +60,8 @@ def test_an_upload_that_never_arrives_whole_leaves_no_file(tmp_path, monkeypatch
 
     headers = [(b"content-type", b"multipart/form-data; boundary=x"), (b"host", b"127.0.0.1")]
     scope = {"type": "http", "method": "POST", "path": "/gradio_api/upload", "query_string": b""}
-    asyncio.run(app(scope | {"headers": headers}, receive, send))
+    with ThreadPoolExecutor(1) as apart:  # Playwright may have an event loop in this thread
+        apart.submit(asyncio.run, app(scope | {"headers": headers}, receive, send)).result()
     if ending["type"] == "http.request":  # a form that stops short passes for an empty one, until the sweep
         monkeypatch.setattr(uploads, "BUSY_SECONDS", -1)
         uploads.sweep()

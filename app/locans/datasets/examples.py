@@ -15,6 +15,7 @@ def read_examples() -> list[Record]:
             question=entry["question"],
             answer=entry.get("answer", ""),
             options=tuple(entry.get("options", ())),
+            kind=entry.get("shows", ""),
             boundaries=tuple(Span(*pair) for pair in entry.get("reference_boundaries", ())),
             video=folder / entry["video"],
         )

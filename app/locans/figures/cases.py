@@ -34,6 +34,7 @@ class Case(NamedTuple):
     result: Result
     zoom: int = -1  # the level to draw: 0 is the whole video, and the last is the closest
     answers: ProposalAnswers | None = None  # adds the paper's Figure 3, and decides the level
+    source: str = "Reference"  # of the boundaries, which names their row
 
 
 Cases = Sequence[Case | tuple[Video, Result]]
@@ -64,7 +65,7 @@ class _Drawing:
         self.level = case.answers.level if case.answers else case.result.location.levels[case.zoom]
         self.window, self.shape = self.level.window, case.video.file.size[0] / case.video.file.size[1]
         self.colour = BLUE if case.result.found else GREY
-        self.y, self.names = 0.0, dict[float, str]()
+        self.y, self.names, self.source = 0.0, dict[float, str](), case.source
 
     def draw(self) -> float:
         """Gives the height."""
@@ -160,7 +161,7 @@ class _Drawing:
 
     def _boundaries(self) -> None:
         if boundaries := self.result.boundaries:
-            top = self._row("Reference", ROW, GAP)
+            top = self._row(self.source, ROW, GAP)
             for boundary in boundaries:
                 self._bar(boundary, top, GREEN, str(boundary) if len(boundaries) == 1 else "")
 

@@ -1,62 +1,45 @@
-"""The bar that steps through a data set's questions, above the Ask tab."""
+"""Stepping through a data set's questions, with the results that runs have saved for them."""
 
-import gradio as gr
+from dataclasses import replace
 
 from locans.datasets.records import Record
+from locans.errors import InputError
 from locans.ui.ask import actions
 from locans.ui.ask.dataset import DatasetView
-from locans.ui.ask.tab import AskTab, Values
-from locans.ui.ask.visit import Case, OtherRun
+from locans.ui.ask.visit import Attempt, Visit
+from locans.ui.visits.folder import Folder
 
 
 class DatasetBrowser:
     def __init__(self, view: DatasetView) -> None:
-        self.view = view
-        with gr.Row(equal_height=True):
-            self.filters = {
-                name: gr.Dropdown(choices, label=name, min_width=130)
-                for name, choices in view.filters.items()
-            }
-            self.number = gr.Number(1, label="Number", precision=0, min_width=130)
-            self.previous, self.next = gr.Button("Previous", min_width=90), gr.Button("Next", min_width=90)
+        self.view, self.filters = view, view.filters
 
-    def listen(self, demo: gr.Blocks, tab: AskTab) -> None:
-        menus = list(self.filters.values())
+    def chosen(self, visit: Visit) -> dict[str, str]:
+        return {
+            name: visit.filters[name] if visit.filters.get(name) in choices else choices[0]
+            for name, choices in self.filters.items()
+        }
 
-        def step(values: Values, event: gr.EventData) -> Values:
-            records = self.view.matching({name: values[menu] for name, menu in self.filters.items()})
-            visit = values[tab.visit]
-            updates: Values = {tab.file: None} | dict.fromkeys(tab.boxes, "")
-            if not records:
-                tab.open_video(values, None)
-                visit.error = "No question fits these filters."
-                return updates | {self.number: gr.Number(0, label="Number, of 0")}
+    def records(self, visit: Visit) -> list[Record]:
+        return self.view.matching(self.chosen(visit))
 
-            position = 0 if event.target in menus else (values[self.number] or 1) - 1
-            position += (event.target is self.next) - (event.target is self.previous)
-            position %= len(records)
-            updates[self.number] = gr.Number(position + 1, label=f"Number, of {len(records)}")
-            with actions.reporting(visit):
-                form, filled = tab.open_record(values, records[position])
-                updates |= filled
-                visit.start(None)  # browsing alone runs no model
-                self._show_saved(records[position], tab, values)
-                actions.mark(visit, form)
-            return updates
+    def filter(self, visit: Visit, name: str, choice: str, folder: Folder) -> None:
+        visit.filters[name] = choice
+        self.go(visit, 0, folder)
 
-        triggers = [demo.load, self.number.submit, self.previous.click, self.next.click]
-        tab.then_copy(tab.on([*triggers, *(menu.input for menu in menus)], step, self.number, *menus))
-
-    def _show_saved(self, record: Record, tab: AskTab, values: Values) -> None:
-        run, other, screening = self.view.run, self.view.other, values[tab.visit].screening
-        if not (run and (saved := run.result(record))):
-            return
-        shown = (
-            case
-            for case in screening.cases
-            if (case.result.query, case.result.reply) == (saved.query, saved.reply)
-        )
-        case = next(shown, Case(saved, tab.setups.get(saved.engine) or tab.setup(values)))
-        if other and (theirs := other.result(record)):
-            case.other_run = OtherRun(other.name, theirs)
-        screening.show(case)
+    def go(self, visit: Visit, position: int, folder: Folder) -> None:
+        records = self.records(visit)
+        visit.position = position % (len(records) or 1)
+        actions.stop(visit)
+        if not (records and records[visit.position].video):
+            actions.close_video(visit, folder)
+        if not records:
+            raise InputError("No question fits these filters.")
+        record, run, other = records[visit.position], self.view.run, self.view.other
+        case = actions.open_record(visit, record, folder, "Human")
+        if run and (saved := run.result(record)):
+            case.first, case.tried = Attempt(run.name if other else "", "done", saved), []
+            case.compared, case.swept = None, False
+            case.choice = replace(visit.choice, engine=saved.engine)
+            theirs = other and other.result(record)
+            case.second = Attempt(other.name, "done", theirs) if other and theirs else None

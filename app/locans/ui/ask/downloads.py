@@ -1,44 +1,73 @@
-"""Results as files for a visitor to keep."""
+"""Results as files for a visitor to keep. Only finished ones are written."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from locans.ask.proposal_answers import ProposalAnswers
+from locans.ask.result import Result
 from locans.errors import InputError
 from locans.figures import FORMATS
 from locans.media import transcode
+from locans.media.subtitles import to_srt
 from locans.progress import Progress
+from locans.spans import clock
 from locans.ui.ask.visit import Case, Screening
-from locans.ui.serving import uploads
+from locans.ui.visits.folder import Folder
+
+if TYPE_CHECKING:
+    from locans.figures import cases as figures
+
+Writer = Callable[[Progress], Path]
 
 
-def export(screening: Screening | None, kind: str, several: bool, progress: Progress) -> Iterator[Path]:
-    """Write the shown result, or the ticked ones, as a figure or as `json`, or its span as `mp4`."""
-    cases = screening.cases if screening else []
-    cases = [case for case in cases if screening and (case.ticked if several else case is screening.case)]
-    results = [case.result for case in cases]
-    if not (screening and results and kind in (*FORMATS, "json", "mp4")):
+def writer(screening: Screening | None, folder: Folder, kind: str) -> Writer:
+    """`kind` is what to write and its format: `answer.png`, `stack.json`, `matches.csv`, `transcript.srt`."""
+    what, _, suffix = kind.partition(".")
+    if not screening:
         raise InputError("There is no result to download.")
-    path = uploads.new_file(f"locans.{kind}")
-    if kind == "mp4":
-        transcode.cut(screening.video.file, results[0].span, path, progress)
-    elif kind == "json":
-        content = [result.to_dict() for result in results] if several else results[0].to_dict()
-        path.write_text(json.dumps(content, indent=2, ensure_ascii=False), encoding="utf-8")
-    else:
-        progress("Drawing the figure", 0.0)
-        _draw(screening, cases, path)
-    yield path
+    target = partial(folder.new_file, f"locans-{kind}")
+    if kind == "transcript.srt" and screening.heard:
+        return partial(_text, to_srt(screening.heard.lines), target())
+    cases = [case for case in screening.cases if (case.ticked if what == "stack" else case is screening.case)]
+    results = {case: case.labels.beside(result) for case in cases if (result := case.first.finished)}
+    if not (first := next(iter(results.values()), None)):
+        raise InputError("There is no finished result to download.")
+    if suffix in FORMATS:
+        return partial(
+            _figure, [_drawn(screening, case, result) for case, result in results.items()], target()
+        )
+    if suffix == "mp4":
+        spans = first.matches if what == "matches" else first.span
+        return partial(transcode.cut, screening.video.file, spans, target())
+    if suffix == "csv":
+        rows = [f"{start:.2f},{end:.2f},{clock(start)},{clock(end)}\n" for start, end in first.matches]
+        return partial(_text, "".join(["start,end,from,to\n", *rows]), target())
+    content = [result.to_dict() for result in results.values()] if what == "stack" else first.to_dict()
+    return partial(_text, json.dumps(content, indent=2, ensure_ascii=False), target())
 
 
-def _draw(screening: Screening, cases: list[Case], path: Path) -> None:
+def _text(text: str, path: Path, progress: Progress) -> Path:
+    path.write_text(text, encoding="utf-8")
+    return path
+
+
+def _drawn(screening: Screening, case: Case, result: Result) -> "figures.Case":
     """The shown case is drawn at the page's zoom level, with Figure 3 if the page has it at that level."""
     from locans.figures import cases as figures
 
-    drawn = []
-    for case in cases:
-        zoom = screening.zoom if case is screening.case else -1
-        answers = ProposalAnswers(case.result, case.result.location.levels[zoom], case.tried)
-        drawn.append(figures.Case(screening.video, case.result, zoom, answers if answers.complete else None))
-    figures.save_cases(drawn, path)
+    levels = result.location.levels
+    zoom = min(screening.zoom, len(levels) - 1) if case is screening.case else -1
+    answers = case.from_proposals(result, levels[zoom])
+    return figures.Case(
+        screening.video, result, zoom, answers if answers.complete else None, case.labels.source
+    )
+
+
+def _figure(cases: "list[figures.Case]", path: Path, progress: Progress) -> Path:
+    from locans.figures.cases import save_cases
+
+    progress("Drawing the figure", 0.0)
+    save_cases(cases, path)
+    return path

@@ -1,68 +1,69 @@
-"""A visit as HTML. The templates escape everything, so users' text stays text."""
+"""A visit as HTML."""
 
+from collections.abc import Mapping
 from functools import partial
 from itertools import groupby
 from typing import Any
 
-import jinja2
-
+from locans import spans
 from locans.ask.proposal_answers import ProposalAnswers
-from locans.ask.result import Level
-from locans.ask.video import Video
+from locans.ask.result import Level, Result
 from locans.datasets.records import Record
-from locans.media.cache import Cache
-from locans.media.video import VideoFile
-from locans.spans import Proposal, Span, clock
-from locans.ui.ask.visit import Visit, thumbnail
-from locans.ui.serving import uploads
+from locans.spans import Proposal, Span
+from locans.ui.ask import thumbnails
+from locans.ui.ask.browser import DatasetBrowser
+from locans.ui.ask.menu import Menu
+from locans.ui.ask.visit import Screening, Visit, opened
+from locans.ui.serving.relay import Stage
+from locans.ui.visits.mount import templates
 
+PARTS = ("browser", "player", "source", "timeline", "question", "answer", "transcript", "history", "settings")
 TICK_STEPS = (0.1, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600)  # seconds
 MOST_TICKS = 7
 
-_templates = jinja2.Environment(
-    loader=jinja2.PackageLoader("locans.ui.ask"), autoescape=True, trim_blocks=True, lstrip_blocks=True
-)
-_templates.filters |= {"clock": lambda seconds: clock(seconds).removesuffix(".0"), "url": uploads.url}
+_templates = templates("locans.ui.ask")
+_templates.globals["thumbnails"] = thumbnails
 
 
 def render(name: str, **values: Any) -> str:
     return _templates.get_template(f"{name}.html").render(values).strip()
 
 
-def examples(records: list[Record], cache: Cache) -> str:
+def shell(examples: list[Record]) -> str:
+    """The tab without a visit: a place for each part, and the examples."""
     pictured = []
-    for record in records:
-        video = Video(VideoFile.open(record.video or ""), cache)
+    for record in examples:
+        video = opened(record.video)
         shown = record.boundaries[0] if record.boundaries else video.file.whole.split(3)[1]
-        pictured += [(record, thumbnail(picture)) for _, picture in video.strip(shown, 1)]
-    return render("examples", examples=pictured) if pictured else ""
+        pictured += [(record, thumbnails.inline(picture)) for _, picture in video.strip(shown, 1)]
+    return render("shell", examples=pictured)
 
 
-def player(visit: Visit) -> str:
-    return render("player", screening=visit.screening)
+def parts(
+    visit: Visit, stages: Mapping[str, Stage], menu: Menu, browser: DatasetBrowser | None
+) -> dict[str, str]:
+    screening, case = visit.screening, visit.case
+    result = case.labels.beside(case.first.result) if case and case.first.result else None
+    values = {"visit": visit, "screening": screening, "case": case, "result": result, "stages": stages}
+    shared: dict[str, Any] = values | {"menu": menu, "browser": browser}
+    shared |= _timeline(visit, screening, result) if screening else {}
+    return {name: render(name, **shared) for name in PARTS}
 
 
-def answer(visit: Visit) -> str:
-    return render(
-        "answer", visit=visit, screening=visit.screening, case=visit.screening and visit.screening.case
-    )
-
-
-def history(visit: Visit) -> str:
-    return render("history", screening=visit.screening)
-
-
-def timeline(visit: Visit) -> str:
-    if not (screening := visit.screening):
-        return ""
+def _timeline(visit: Visit, screening: Screening, result: Result | None) -> dict[str, Any]:
     window, level, case = screening.window, screening.level, screening.case
+    boundaries, unread = visit.labelled.labels.read(screening.video.duration)
     values: dict[str, Any] = {"window": window, "place": partial(_place, window), "ticks": _ticks(window)}
-    if case and level:
-        values |= {"level": level, "result": case.result, "curve": _curve(level)}
+    values |= {"boundaries": boundaries, "unread": unread, "level": level}
+    values["unreadable"] = spans.merged([*screening.video.unreadable, *(result.unreadable if result else ())])
+    if case and level and result:
+        values["curve"] = _curve(level)
         values["rows"] = _rows(level, dict(zip(level.proposals, level.scores, strict=True)), level.winner)
+        if result.iou:
+            values["scored"] = max(boundaries, key=lambda boundary: spans.iou(result.span, [boundary]))
         if case.swept:
-            values |= _sweep(ProposalAnswers(case.result, level, case.tried))
-    return render("timeline", writing=visit.job and visit.job.query, screening=screening, case=case, **values)
+            values |= _sweep(case.from_proposals(result, level))
+    return values
 
 
 def _place(window: Span, span: Span) -> str:

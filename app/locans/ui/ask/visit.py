@@ -1,138 +1,203 @@
-"""Everything that the Ask tab remembers about one visitor."""
+"""Everything that the Ask tab keeps for one visitor. Options and labels belong to their question."""
 
-import base64
-import io
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
-from threading import Lock
+from typing import Literal
 
-import numpy as np
-from PIL import Image
-
+from locans import limits, spans
+from locans.ask.proposal_answers import ProposalAnswers
 from locans.ask.query import Query
 from locans.ask.result import Answer, Level, Result
 from locans.ask.video import Video
+from locans.errors import InputError
+from locans.media.cache import Cache
+from locans.media.video import VideoFile
 from locans.spans import Span
-from locans.ui.ask.form import Form
-from locans.ui.ask.work import AskEngineChoice
-from locans.ui.serving.relay import Stage
+from locans.text.tidy import tidy
+from locans.ui.ask.menu import Choice
+from locans.ui.ask.work import Heard
+from locans.ui.visits import model
 
-MOST_CASES = 50  # earlier questions that stay listed
-THUMBNAIL = (200, 200)  # pixels at most
-STRIP_FRAMES = 10
-
-
-def thumbnail(picture: np.ndarray) -> str:
-    """A small JPEG as a data URL."""
-    image, buffer = Image.fromarray(picture), io.BytesIO()
-    image.thumbnail(THUMBNAIL)
-    image.save(buffer, "JPEG", quality=75)
-    return f"data:image/jpeg;base64,{base64.b64encode(buffer.getvalue()).decode()}"
+MOST_CASES = 50  # questions that stay listed
 
 
 @dataclass(frozen=True)
-class OtherRun:
-    """The saved result of the run that the data-set browser compares with."""
+class Labels:
+    """What a person says is right, as they typed it. It is compared with results, and reaches no model."""
 
-    name: str
-    result: Result
+    boundary: str = ""
+    right_answer: str = ""
+    source: str = "Human"  # of the boundary; an example's is a "Reference", which no person annotated
 
-    def beside(self, shown: Result) -> Result:
-        """With the same boundaries and right answer as the shown result."""
-        whole = Span(0, self.result.duration)
-        return self.result.against(
-            [span for span in shown.boundaries if span.overlap(whole)], shown.right_answer
-        )
+    def read(self, duration: float) -> tuple[list[Span], str]:
+        """The boundaries, or else why they cannot be read."""
+        try:
+            limits.QUESTION.check(len(self.boundary), "The boundary")
+            return [spans.checked(span, duration) for span in spans.parse_spans(self.boundary)], ""
+        except InputError as error:
+            return [], str(error)
+
+    def beside(self, result: Result) -> Result:
+        return result.against(self.read(result.duration)[0], tidy(self.right_answer))
+
+
+def typed(boundaries: Sequence[Span]) -> str:
+    """Spans as someone would type them."""
+    return "; ".join("-".join(f"{time:.2f}".rstrip("0").rstrip(".") for time in span) for span in boundaries)
+
+
+@dataclass(eq=False)
+class Attempt:
+    """One answerer's go at a question, or one saved run's."""
+
+    name: str = ""
+    state: Literal["unasked", "waiting", "done", "stopped", "failed"] = "unasked"
+    result: Result | None = None  # as far as it has come
+    failure: str = ""
+
+    @property
+    def finished(self) -> Result | None:
+        return self.result if self.state == "done" else None
 
 
 @dataclass(eq=False)
 class Case:
-    """One question, and the answers from whichever other spans the visitor has tried."""
+    """One question, and all that was asked and said about it."""
 
-    result: Result
-    setup: AskEngineChoice
-    tried: dict[Span, Answer] = field(default_factory=dict)
+    number: int
+    query: Query
+    labels: Labels
+    choice: Choice
+    after: Result | None = None  # the previous result, in case this is a follow-up
+    first: Attempt = field(default_factory=Attempt)
+    second: Attempt | None = None  # shown beside the first
+    tried: list[Answer] = field(default_factory=list)  # from other spans
+    wanted: tuple[Span, ...] = ()  # spans that are being answered from
     compared: Span | None = None  # shown beside the located and whole-video answers
     swept: bool = False  # Figure 3 was asked for
     ticked: bool = True  # included when several are downloaded
-    other_run: OtherRun | None = None
+
+    @property
+    def attempts(self) -> list[Attempt]:
+        return [self.first, self.second] if self.second else [self.first]
+
+    @property
+    def answers(self) -> dict[Span, Answer]:
+        return {answer.span: answer for answer in self.tried}
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.wanted) or any(attempt.state == "waiting" for attempt in self.attempts)
+
+    def from_proposals(self, result: Result, level: Level) -> ProposalAnswers:
+        return ProposalAnswers(result, level, {a.span: a for a in self.tried if a.probabilities})
+
+    def asks(self, question: str) -> bool:
+        """Whether that is this question, apart from capitals and punctuation."""
+        own, other = (re.findall(r"\w+", tidy(text).casefold()) for text in (self.query.question, question))
+        return own == other
+
+    def stop(self) -> None:
+        self.wanted = ()
+        for attempt in self.attempts:
+            if attempt.state == "waiting":
+                attempt.state = "stopped"
+
+
+@dataclass
+class Draft:
+    """The next question, while it is typed."""
+
+    question: str = ""
+    options: str | None = None  # None until they are typed
+    labels: Labels = Labels()
+
+
+@lru_cache(16)
+def opened(path: Path) -> Video:
+    """A visit's file never changes, so its path is enough to know it by."""
+    return Video(VideoFile.open(path), Cache())
 
 
 @dataclass(eq=False)
 class Screening:
     """One video and all that belongs to it. A new video replaces this whole, so nothing stale stays."""
 
-    video: Video
+    path: Path
+    origin: Path | None = None  # of an example or a data set's video
     playable: Path | None = None
-    copying: Stage | None = None
     unplayable: str = ""  # why no copy could be made
-    lent: Form = field(default_factory=Form)  # what an example or a data set filled in
-    reference: tuple[Span, ...] = ()  # an example's boundaries, which no person annotated
+    subtitles: Path | None = None
+    heard: Heard | None = None  # None until the models have opened the video
+    listening: bool = False  # to the rest of a long video
     cases: list[Case] = field(default_factory=list)
-    case: Case | None = None
-    boundaries: tuple[Span, ...] = ()
+    shown: int | None = None  # a case's number
     selection: Span | None = None
     zoom: int = 0
-    _strips: dict[Span, list[str]] = field(default_factory=dict)
-    _thumbnails: dict[float, str] = field(default_factory=dict)
+
+    @property
+    def video(self) -> Video:
+        return opened(self.path)
+
+    @property
+    def case(self) -> Case | None:
+        return self.numbered(self.shown)
+
+    def numbered(self, number: object) -> Case | None:
+        return next((case for case in self.cases if case.number == number), None)
 
     def show(self, case: Case | None) -> None:
         if case and case not in self.cases:
-            self.cases = [*self.cases, case][-MOST_CASES:]
-        self.case, self.selection, self.zoom = case, None, 0
+            self.cases = [*(kept for kept in self.cases if kept.first.result), case][-MOST_CASES:]
+        self.shown, self.selection, self.zoom = case.number if case else None, None, 0
 
     @property
     def level(self) -> Level | None:
-        return self.case.result.location.levels[self.zoom] if self.case else None
+        levels = self.case.first.result.location.levels if self.case and self.case.first.result else ()
+        return levels[min(self.zoom, len(levels) - 1)] if levels else None
 
     @property
     def window(self) -> Span:
         return self.level.window if self.level and self.zoom else self.video.file.whole
 
-    def strip(self) -> list[str]:
-        if (window := self.window) not in self._strips:
-            self._strips[window] = [
-                thumbnail(picture) for _, picture in self.video.strip(window, STRIP_FRAMES)
-            ]
-        return self._strips[window]
-
-    def thumbnails(self, times: Sequence[float]) -> list[tuple[float, str]]:
-        missing = sorted(set(times) - set(self._thumbnails))
-        self._thumbnails |= zip(missing, map(thumbnail, self.video.shown(missing)), strict=True)
-        return [(time, self._thumbnails[time]) for time in times]
-
-
-@dataclass(frozen=True, eq=False)
-class Job:
-    """Model work that was asked for: encoding, a `query`, or the answers from some `spans` for a `case`."""
-
-    screening: Screening
-    setup: AskEngineChoice
-    query: Query | None = None
-    case: Case | None = None
-    spans: tuple[Span, ...] = ()
-
 
 @dataclass(eq=False)
-class Visit:
+class Visit(model.Visit):
     screening: Screening | None = None
-    waiting: Job | None = None  # for its turn in the queue
-    job: Job | None = None  # the latest; any other that is still running stops
-    stage: Stage | None = None
-    saving: Stage | None = None  # of a download
-    error: str = ""
-    boundary_hint: str = ""
-    right_answer: str = ""
+    draft: Draft = field(default_factory=Draft)
+    choice: Choice = field(default_factory=Choice)
+    numbered: int = 0  # cases so far
+    filters: dict[str, str] = field(default_factory=dict)  # of a data set that is browsed
+    position: int = 0  # among the questions that pass them
 
-    def __post_init__(self) -> None:
-        self.lock = Lock()  # so that one visitor's clicks take effect in order; Gradio would copy a field
+    @property
+    def files(self) -> list[Path]:
+        kept = self.screening
+        return [path for path in (kept.path, kept.playable, kept.subtitles) if path] if kept else []
 
-    def __deepcopy__(self, memo: object) -> "Visit":
-        """Gradio copies the first state for each new visitor."""
-        return Visit()
+    @property
+    def case(self) -> Case | None:
+        return self.screening.case if self.screening else None
 
-    def start(self, job: Job | None) -> None:
-        """Replace whatever was running. None only stops it."""
-        self.job = self.waiting = job
-        self.stage = Stage("Waiting for the model") if job else None
+    @property
+    def repeated(self) -> Case | None:
+        """The shown case, if the draft is the same question. It then lends what the draft lacks."""
+        return self.case if self.case and self.case.asks(self.draft.question) else None
+
+    @property
+    def options(self) -> str:
+        if self.draft.options is None and self.repeated:
+            return "\n".join(self.repeated.query.options)
+        return self.draft.options or ""
+
+    @property
+    def labelled(self) -> Case | Draft:
+        """Whose boundary the timeline shows."""
+        return self.case or self.draft
+
+    def new_case(self, query: Query, labels: Labels) -> Case:
+        self.numbered += 1
+        return Case(self.numbered, query, labels, self.choice)

@@ -25,7 +25,7 @@ ESCAPED = 12  # bytes that a character takes in JSON, at most
 _FETCHING = re.compile(r"file[=/]\s*[a-z]+://|proxy=", re.IGNORECASE)
 # What the page and the API clients call. Of the rest, one would hand any upload to the system's ffmpeg.
 _OFFERED = re.compile(
-    r"file[=/]|(?:queue|call|heartbeat|stream|dev)/"
+    r"file[=/]|(?:visit|queue|call|heartbeat|stream|dev)/"
     r"|(?:upload|upload_progress|cancel|reset|info|openapi\.json|app_id|startup-events)/?$"
 )
 
@@ -41,12 +41,13 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         route = scope.get("path", "").partition("/gradio_api/")[2]
-        app: ASGIApp = self.uploads if route == "upload" else self.others
+        uploading = route.rpartition("/")[2] == "upload" and route.startswith(("upload", "visit/"))
+        app: ASGIApp = self.uploads if uploading else self.others
         if _FETCHING.match(route):
             app = PlainTextResponse(REFUSAL, 403)
         elif route and not _OFFERED.match(route):
             app = PlainTextResponse(CLOSED, 403)
-        elif route == "upload" and _size(scope) > shutil.disk_usage(uploads_folder()).free:
+        elif uploading and _size(scope) > shutil.disk_usage(uploads_folder()).free:
             app = PlainTextResponse(NO_ROOM, 507)
         await app(scope, receive, send)
 

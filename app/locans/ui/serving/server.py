@@ -12,12 +12,13 @@ from starlette.middleware import Middleware
 from locans import limits
 from locans.errors import LocansError
 from locans.media.cache import Cache
+from locans.ui.page import Page
 from locans.ui.serving import uploads
 from locans.ui.serving.guard import Guard
+from locans.ui.visits import desk
 
 SWEEP_SECONDS = 60
-VISITS = 500  # whose state is kept in memory; the longest idle is dropped
-STYLES = [Path(__file__).parents[1] / name for name in ("page.css", "ask/ask.css")]
+STYLES = [Path(__file__).parents[1] / name for name in ("page.css", "visits/visits.css", "ask/ask.css")]
 
 # System fonts, because Gradio's themes would fetch theirs from another host.
 THEME = gr.themes.Base(
@@ -35,7 +36,7 @@ THEME = gr.themes.Base(
 )
 
 
-def launch(demo: gr.Blocks, host: str | None = None, port: int | None = None) -> None:
+def launch(demo: Page, host: str | None = None, port: int | None = None) -> None:
     """Serve until interrupted, and then end the process."""
     default_host = "0.0.0.0" if os.environ.get("SPACE_ID") else "127.0.0.1"
     host = host or os.environ.get("GRADIO_SERVER_NAME") or default_host
@@ -48,8 +49,7 @@ def launch(demo: gr.Blocks, host: str | None = None, port: int | None = None) ->
             theme=THEME,
             head=f"<style>{styles}</style>",  # the `css` option rewrites selectors, and breaks `:is(a, b)`
             max_file_size=int(limits.UPLOAD.value * 2**20),
-            state_session_capacity=VISITS,
-            app_kwargs={"middleware": [Middleware(Guard)]},
+            app_kwargs={"middleware": [Middleware(Guard)], "routes": list(demo.routes)},
             footer_links=["api"],
             run_history=False,
             enable_monitoring=False,
@@ -73,5 +73,6 @@ def _sweep_for_ever() -> None:
     cache = Cache()
     while True:
         uploads.sweep()
+        desk.sweep()
         cache.sweep()
         time.sleep(SWEEP_SECONDS)

@@ -14,6 +14,7 @@ from locans.media import files
 from locans.media.cache import cache_folder
 
 BUSY_SECONDS = 600  # a file this new is probably in use, so it is never removed to make room
+VISITS = "visits"  # holds a folder for each visit, whose files are as old as its last change
 
 
 def uploads_folder() -> Path:
@@ -50,15 +51,16 @@ def sweep() -> None:
     found = []
     for path in folder.rglob("*"):
         with suppress(OSError):
-            found.append((path.stat(), path))
-    for status, path in sorted(found, key=lambda entry: -entry[0].st_mtime):
-        age = now - status.st_mtime
+            status, parts = path.stat(), path.relative_to(folder).parts
+            used = folder.joinpath(*parts[:2]).stat().st_mtime if parts[0] == VISITS else 0.0
+            found.append((now - max(status.st_mtime, used), status.st_size, path))
+    for age, size, path in sorted(found):
         with suppress(OSError):  # another process got there first, or the folder is not empty
             if path.is_dir():
                 if age > BUSY_SECONDS:
                     path.rmdir()
                 continue
-            kept += status.st_size
+            kept += size
             crowded = kept > limits.UPLOADS_SIZE.value * 2**20 and age > BUSY_SECONDS
             abandoned = path.parent == folder and path.name.startswith(gettempprefix()) and age > BUSY_SECONDS
             if crowded or abandoned or age > limits.RETENTION.value * 3600:
