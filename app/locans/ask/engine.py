@@ -1,6 +1,6 @@
 """What the pipeline needs from a model that locates and answers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
 from locans.ask.query import Query
@@ -45,8 +45,8 @@ class Engine(Protocol):
         """
         ...
 
-    def answer(
-        self, video: Video, query: Query, span: Span, after: Result | None, progress: Progress
-    ) -> Answer:
-        """The answer from `span` alone."""
+    def answers(
+        self, video: Video, query: Query, spans: Sequence[Span], after: Result | None, progress: Progress
+    ) -> Iterator[Answer]:
+        """The answer from each span alone."""
         ...

@@ -1,6 +1,6 @@
 """One question about one video, and its evidence: what is seen, said and written, gathered when needed."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -17,6 +17,7 @@ from locans.ask.query import Query
 from locans.ask.result import SPEECH, Quote
 from locans.ask.video import Video
 from locans.ask.wording import Wording
+from locans.models.answerers.interface import Weighing
 from locans.models.fitted import Fitted
 from locans.models.loader import Models
 from locans.progress import Progress
@@ -39,6 +40,14 @@ class Tools:
     answering: Fitted
 
 
+@dataclass(frozen=True)
+class Shared:
+    """What the answers from several spans to one question have in common."""
+
+    frames: list[float] = field(default_factory=list)  # the only ones that the answerer is shown, if any
+    weighed: dict[Hashable, Weighing] = field(default_factory=dict)  # by what it was shown
+
+
 @dataclass(eq=False)
 class Inquiry:
     tools: Tools
@@ -48,6 +57,7 @@ class Inquiry:
     progress: Progress
     only: Span | None = None  # the user's choice of span, outside which nothing counts
     notes: list[str] = field(default_factory=list)
+    shared: Shared = field(default_factory=Shared)
 
     @property
     def wording(self) -> Wording:
@@ -86,7 +96,7 @@ class Inquiry:
         wording, video = self.wording, self.video
         wanted = wording.heard or wording.kind == "summary" or wording.chance("said") > SPOKEN
         if video.listening and not (wanted or self.only or wording.during):
-            self.notes.append(NOT_SEARCHED)
+            self.notes += [NOT_SEARCHED] if video.speaks else []
             return []
         lines = video.said(self.window, self.progress)
         return [Quote(SPEECH, line.text, line.span.within(video.file.whole)) for line in lines if line.span]

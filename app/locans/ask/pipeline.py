@@ -12,9 +12,10 @@ from locans.ask.result import Answer, Result
 from locans.ask.video import Video
 from locans.errors import InputError, out_of_memory_explained
 from locans.media.cache import Cache
+from locans.media.sound import has_sound
 from locans.media.subtitles import read_subtitles, subtitles_of
 from locans.media.video import VideoFile
-from locans.media.voice import has_speech
+from locans.media.voice import has_speech, seems_to_speak
 from locans.models.answerers.interface import Answerer
 from locans.models.loader import Models
 from locans.progress import Progress, silent
@@ -84,10 +85,8 @@ class Pipeline:
         file = path if isinstance(path, VideoFile) else VideoFile.open(path)
         video = Video(file, self.cache, tuple(read_subtitles(subtitles) if subtitles else subtitles_of(file)))
         with out_of_memory_explained():
-            if not video.lines and self.engine.listens and has_speech(file):
-                video = (
-                    self._listening(video, progress) if transcribe else replace(video, remarks=(NOT_HEARD,))
-                )
+            if not video.lines and self.engine.listens and has_sound(file):
+                video = self._with_speech(video, transcribe, progress)
             self.engine.prepare(video, progress)
         return video
 
@@ -153,21 +152,39 @@ class Pipeline:
         progress: Progress = silent,
     ) -> Answer:
         """The answer from a span of your choice, without locating."""
-        _check(video, after)
-        query, chosen = Query.of(question, options), spans.checked(span, video.duration)
-        with out_of_memory_explained():
-            return self.engine.answer(video, query, chosen, after, progress)
+        return next(self.answers_from(video, [span], question, options, after=after, progress=progress))
 
-    def _listening(self, video: Video, progress: Progress) -> Video:
+    def answers_from(
+        self,
+        video: Video,
+        chosen: Sequence[Sequence[float]],
+        question: str,
+        options: Options = None,
+        *,
+        after: Result | None = None,
+        progress: Progress = silent,
+    ) -> Iterator[Answer]:
+        """The answer from each span in turn. Many spans share their frames, so each may see fewer."""
+        _check(video, after)
+        query, checked = Query.of(question, options), [spans.checked(span, video.duration) for span in chosen]
+        with out_of_memory_explained():
+            yield from self.engine.answers(video, query, checked, after, progress)
+
+    def _with_speech(self, video: Video, transcribe: bool, progress: Progress) -> Video:
         """The video with its transcript, or if it is long, with the means to get any part of that."""
-        file = video.file
+        file, long = video.file, video.duration > LISTENED_AT_ONCE
+        judge = seems_to_speak if long else has_speech
+        speaks = any(self.cache.remember((judge.__name__, file.digest), lambda: bytes([judge(file)])))
+        if not transcribe or not (speaks or long):
+            return replace(video, remarks=(NOT_HEARD,) if speaks else ())
         video = replace(
             video,
+            speaks=speaks,
             listening=lambda span, progress: self.models.transcriber.hear(
                 file, self.cache, progress, within=span
             ),
         )
-        if video.duration > LISTENED_AT_ONCE:
+        if long:
             return video
         return replace(video, lines=tuple(video.said(file.whole, progress)), listening=None)
 

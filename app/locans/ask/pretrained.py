@@ -1,14 +1,14 @@
 """The default engine: the paper's scheme on pretrained models. SigLIP2 locates, and SmolVLM2 answers."""
 
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from locans.ask.answering import routes
 from locans.ask.answering.checking import ANSWERERS_WORD, Finding
-from locans.ask.answering.looking import view
+from locans.ask.answering.looking import share_frames, view
 from locans.ask.evidence import background
 from locans.ask.evidence.watching import Watcher
 from locans.ask.following import understand
@@ -22,10 +22,12 @@ from locans.models.answerers.tuned import TunedAnswerer
 from locans.models.fitted import Fitted
 from locans.models.loader import Models
 from locans.progress import Progress, silent
+from locans.settings import ZERO_GPU
 from locans.spans import PAPER_SCALES, Scales, Span, clock
 from locans.text.language import is_english
 
 MOST_ANTICIPATED = 55  # frames: two minutes' survey
+FEW_SPANS = 3  # that are each answered from frames of their own
 OTHER_LOCATOR = "The locator's weights were fitted for {}: `locans fit locator` fits them for yours."
 OTHER_MODELS = "No confidence is given, since it was fitted for {}: `locans fit answers` fits it for yours."
 
@@ -46,12 +48,16 @@ class PretrainedEngine:
         self.tools = Tools(models, Watcher(models.locator), locating, answering)
 
     def warm(self, cache: Cache) -> None:
-        """Load what nearly every question needs."""
+        """Load what nearly every question needs, and run it once."""
         models = self.tools.models
         _ = models.answerer, models.encoder, is_english("warm")
-        if models.runtime.on_cpu:  # seconds there; a GPU needs no head start, and ZeroGPU cannot compute yet
-            for sentences in (background.EVERYDAY, background.WRITING):
-                self.tools.watcher.constant(sentences, cache)
+        if ZERO_GPU:  # which cannot compute yet
+            return
+        for sentences in (background.EVERYDAY, background.WRITING):
+            self.tools.watcher.constant(sentences, cache)
+        models.locator.embed_regions([np.zeros((64, 64, 3), np.uint8)])
+        if isinstance(models.answerer, TunedAnswerer):
+            models.answerer.model.warm(models.settings.frames or models.answerer.frames)
 
     def prepare(self, video: Video, progress: Progress) -> None:
         self.tools.watcher.survey(video, progress)
@@ -84,11 +90,16 @@ class PretrainedEngine:
                 shown, location = found, _location(inquiry, found, scales or PAPER_SCALES)
             yield location, self._finished(inquiry, replace(answer, span=location.span))
 
-    def answer(
-        self, video: Video, query: Query, span: Span, after: Result | None, progress: Progress
-    ) -> Answer:
-        inquiry = self.inquire(video, query, after, progress, span)
-        return self._finished(inquiry, replace(deque(routes.answer(inquiry), maxlen=1)[0][1], span=span))
+    def answers(
+        self, video: Video, query: Query, spans: Sequence[Span], after: Result | None, progress: Progress
+    ) -> Iterator[Answer]:
+        first, models = self.inquire(video, query, after, progress), self.tools.models
+        inquiries = [replace(first, only=span, notes=[]) for span in spans]
+        if len(spans) > FEW_SPANS and models.tuned and models.runtime.on_cpu:  # where frames are the cost
+            share_frames(inquiries)
+        for inquiry in inquiries:
+            answer = deque(routes.answer(inquiry), maxlen=1)[0][1]
+            yield self._finished(inquiry, replace(answer, span=inquiry.window))
 
     def _finished(self, inquiry: Inquiry, answer: Answer) -> Answer:
         """With its confidence, and what the user should know about it."""

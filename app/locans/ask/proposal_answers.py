@@ -25,9 +25,12 @@ class ProposalAnswers:
     ) -> "ProposalAnswers":
         """Answer the result's question from each proposal of a zoom level. Level 0 is the whole video."""
         level, query, answers = result.location.levels[zoom], result.query, dict[Span, Answer]()
-        for proposal in level.proposals:
-            progress("Answering from every proposal", len(answers) / len(level.proposals))
-            answers[proposal.span] = pipeline.answer_from(video, proposal.span, query.question, query.options)
+        spans = [proposal.span for proposal in level.proposals]
+        progress("Answering from every proposal", 0.0)
+        each = pipeline.answers_from(video, spans, query.question, query.options)
+        for span, answer in zip(spans, each, strict=True):
+            answers[span] = answer
+            progress("Answering from every proposal", len(answers) / len(spans))
         return cls(result, level, answers)
 
     @property

@@ -74,6 +74,8 @@ def frames_in(inquiry: Inquiry, span: Span, count: int | None = None) -> list[fl
     """Sampled frames, whose tokens questions can share, or new ones if the span holds too few."""
     timeline, models, wording = inquiry.timeline, inquiry.tools.models, inquiry.wording
     count, inside = count or models.settings.frames or models.answerer.frames, timeline.during(span)
+    if shared := [time for time in inquiry.shared.frames if span.start <= time < span.end]:
+        return [run[len(run) // 2].item() for run in np.array_split(shared, min(count, len(shared)))]
     if len(inside) < count:
         fresh = [t for t in inquiry.video.file.snap(sample_times(span, count)) if t >= span.start]
         readable = [
@@ -84,6 +86,13 @@ def frames_in(inquiry: Inquiry, span: Span, count: int | None = None) -> list[fl
     guided = bool(wording.subject) and not wording.apart and not inquiry.request.step
     chosen = choose_frames(timeline.relevance[inside] * guided, timeline.embeddings[inside, 0], count)
     return timeline.times[inside[chosen]].tolist()
+
+
+def share_frames(inquiries: Sequence[Inquiry]) -> None:
+    """Give each span a frame, the shortest first. Longer spans then see the frames of those inside them."""
+    for inquiry in sorted(inquiries, key=lambda each: each.window.length):
+        frames = inquiry.shared.frames
+        frames[:] = sorted({*frames, *frames_in(inquiry, inquiry.window, 1)})
 
 
 def checked_times(inquiry: Inquiry, best: Sequence[float]) -> tuple[float, ...]:
@@ -137,8 +146,9 @@ def choose(inquiry: Inquiry, span: Span, speech: str) -> Iterator[Answer]:
     query, tools, timeline = inquiry.query, inquiry.tools, inquiry.timeline
     seen = shown(inquiry, span, frames_in(inquiry, span), speech[:MOST_SPEECH])
     yield (answer := Answer("", span, seen.times, speech=_heard(seen), kind="choice"))
-    weighed = tools.models.answerer.weigh(seen, query.question, query.choices)
-    if weighed is None:
+    if (key := (seen.times, seen.speech, seen.passages)) not in inquiry.shared.weighed:
+        inquiry.shared.weighed[key] = tools.models.answerer.weigh(seen, query.question, query.choices)
+    if (weighed := inquiry.shared.weighed[key]) is None:
         yield replace(answer, text=NO_ANSWER)
         return
     if isinstance(weighed, int | np.integer):

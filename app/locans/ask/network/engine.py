@@ -79,7 +79,7 @@ class TrainedEngine:
         """The network reads each question on its own, so `after` is not used."""
         location = self.locate(video, query, scales, progress)
         yield location, Answer("", location.span, kind="choice" if query.options else "open")
-        yield location, self.answer(video, query, location.span, after, progress)
+        yield location, self._answer_from(video, query, location.span)
 
     def locate(self, video: Video, query: Query, scales: Scales | None, progress: Progress) -> Location:
         design, whole = self.network.design, video.file.whole
@@ -101,9 +101,12 @@ class TrainedEngine:
         span = level.winner.span if design.has_proposals else whole
         return Location((level,), span, matches=(span,))
 
-    def answer(
-        self, video: Video, query: Query, span: Span, after: Result | None, progress: Progress
-    ) -> Answer:
+    def answers(
+        self, video: Video, query: Query, spans: Sequence[Span], after: Result | None, progress: Progress
+    ) -> Iterator[Answer]:
+        return (self._answer_from(video, query, span) for span in spans)
+
+    def _answer_from(self, video: Video, query: Query, span: Span) -> Answer:
         if self.network.design.answers == "none":
             if query.options:
                 raise InputError(f"{self.name} was trained only to locate: ask without options.")

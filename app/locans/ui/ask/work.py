@@ -143,8 +143,9 @@ def answer_from(
 ) -> Iterator[Stage | Answer]:
     def work(progress: Progress) -> Iterator[Answer]:
         pipeline, video = setup.open(file, progress)
+        answers = pipeline.answers_from(video, spans, query.question, query.options, after=after)
         for count, span in enumerate(spans):
             progress(f"Answering from {span}", count / len(spans))
-            yield pipeline.answer_from(video, span, query.question, query.options, after=after)
+            yield next(answers)
 
     yield from relay(work, Turn())

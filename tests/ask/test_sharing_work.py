@@ -1,0 +1,44 @@
+"""Work that is shared, put off or not done again."""
+
+import numpy as np
+import pytest
+
+from locans import Pipeline
+from locans.ask.inquiry import NOT_SEARCHED
+from locans.media import voice
+from locans.media.cache import Cache
+from locans.spans import PAPER_SCALES, Span, proposals
+from sounds import background, spoken_at, write_tracks
+
+
+def test_all_proposals_share_a_few_frames_and_each_sees_only_its_own(pipeline, scene):
+    video = pipeline.open(scene)
+    spans = [proposal.span for proposal in proposals(video.file.whole, PAPER_SCALES)]
+    answers = list(pipeline.answers_from(video, spans, "What colour is the screen?", ["red", "blue"]))
+    assert [answer.span for answer in answers] == spans
+    assert all(answer.frames and all(map(answer.span.holds, answer.frames)) for answer in answers)
+    by_span = {answer.span: answer.text for answer in answers}
+    assert (by_span[Span(12, 16)], by_span[Span(0, 10)]) == ("red", "blue")
+    if pipeline.models.runtime.on_cpu:
+        assert len({time for answer in answers for time in answer.frames}) <= 6
+
+
+@pytest.fixture
+def listened(monkeypatch):
+    """The seconds of each stretch of sound that is searched for speech."""
+    lengths, listen = [], voice.listen
+    monkeypatch.setattr(voice, "listen", lambda file, span: lengths.append(span.length) or listen(file, span))
+    return lengths
+
+
+def test_the_search_for_speech_is_not_done_again(pipeline, tmp_path, listened):
+    file = write_tracks(tmp_path / "a.mkv", background("music", 8))
+    own = Pipeline(pipeline.engine, cache=Cache(tmp_path))
+    assert not own.open(file).lines and not own.open(file).lines and listened == [pytest.approx(8, abs=0.1)]
+
+
+def test_a_long_video_is_only_sampled_until_a_question_needs_its_speech(pipeline, tmp_path, listened):
+    sound = spoken_at(400, 3) + np.float32(background("hiss", 400))  # between the samples
+    video = pipeline.open(write_tracks(tmp_path / "a.mkv", sound))
+    assert NOT_SEARCHED not in pipeline.locate(video, "a grey picture").notes and sum(listened) < 70
+    assert video.said(Span(0, 10))
