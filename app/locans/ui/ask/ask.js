@@ -57,10 +57,7 @@ tab.addEventListener("change", ({ target }) => target.name === "number" && targe
 
 tab.addEventListener("keydown", (event) => {
   const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (event.key === "Enter" && event.target.name === "question" && !event.isComposing) {
-    event.preventDefault();
-    act("ask");
-  } else if (step && event.target.matches(".strip") && player()) {
+  if (step && event.target.matches(".strip") && player()) {
     event.preventDefault();
     seek(player().currentTime + (step * shownWindow().length) / (event.shiftKey ? 10 : 100));
   } else if (["Delete", "Backspace"].includes(event.key) && event.target.matches(".human .bar")) {

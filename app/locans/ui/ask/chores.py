@@ -5,22 +5,19 @@ from dataclasses import replace
 from functools import partial
 
 from locans.ask.result import Answer
-from locans.media import transcode
 from locans.ui.ask import downloads, work
 from locans.ui.ask.menu import Menu
 from locans.ui.ask.visit import Attempt, Case, Screening, Visit
 from locans.ui.serving.gpu import ZERO_GPU
-from locans.ui.serving.relay import relay
 from locans.ui.visits.folder import Folder
-from locans.ui.visits.model import COPY, MODELS, Chore
+from locans.ui.visits.model import MODELS, Chore, copying
 
 
 def chores(visit: Visit, menu: Menu, folder: Folder) -> Iterator[tuple[str, Chore]]:
     yield from visit.downloading(partial(downloads.writer, visit.screening, folder))
     if not (screening := visit.screening):
         return
-    if not (screening.playable or screening.unplayable):
-        yield COPY, _copy(screening)
+    yield from copying(screening, screening.video.file)
     for case in reversed(screening.cases):
         setup = menu.setup(case.choice, screening.subtitles)
         if case.first.state == "waiting":
@@ -36,15 +33,6 @@ def chores(visit: Visit, menu: Menu, folder: Folder) -> Iterator[tuple[str, Chor
         yield MODELS, _prepare(visit, screening, setup)
     elif screening.heard and screening.listening:
         yield MODELS, _listen(visit, screening, setup)
-
-
-def _copy(screening: Screening) -> Chore:
-    def end(failure: str) -> None:
-        screening.unplayable = failure
-
-    write = partial(transcode.playable, screening.video.file, screening.path.parent)
-    take = partial(setattr, screening, "playable")
-    return Chore(screening.path, lambda: relay(lambda progress: [write(progress)]), take, end)
 
 
 def _answer(screening: Screening, case: Case, attempt: Attempt, setup: work.AskEngineChoice) -> Chore:

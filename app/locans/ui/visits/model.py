@@ -6,9 +6,12 @@ can go on after a reload, a lost connection or a restart.
 
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from locans.media import transcode
+from locans.media.video import VideoFile
 from locans.progress import Progress
 from locans.ui.serving.relay import Stage, relay
 from locans.ui.visits.folder import Folder
@@ -60,6 +63,22 @@ class Visit:
                 self.download, self.error = None, failure
 
         yield DOWNLOAD, Chore(download.id, steps, lambda path: setattr(download, "path", path), end)
+
+
+class Played(Protocol):
+    playable: Path | None
+    unplayable: str  # why no copy could be made
+
+
+def copying(owner: Played, video: VideoFile) -> Iterator[tuple[str, Chore]]:
+    """The chore of a copy that browsers can play, if there is none yet."""
+
+    def steps() -> Iterator[Path | Stage]:
+        return relay(lambda progress: [transcode.playable(video, video.path.parent, progress)])
+
+    if not (owner.playable or owner.unplayable):
+        take, end = (partial(setattr, owner, name) for name in ("playable", "unplayable"))
+        yield COPY, Chore(video.path, steps, take, end)
 
 
 V = TypeVar("V", bound=Visit)

@@ -41,7 +41,12 @@ class Visit {
     root.addEventListener("input", ({ target }) => target.matches("[name]:not([type=number])") && this.type(target));
     root.addEventListener("change", ({ target }) => target.dataset.upload && this.choose(target));
     root.addEventListener("click", ({ target }) => target.closest("[data-forget]") && this.forget());
-    this.bar.querySelector("button").onclick = () => this.uploading?.abort();
+    root.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" || event.target.name !== "question" || event.isComposing) return;
+      event.preventDefault();
+      root.querySelector("[data-action=ask]").click();
+    });
+    this.bar.querySelector("button").onclick = () => (this.bar.matches(".sending") ? this.uploading.abort() : this.say(""));
     document.addEventListener("visibilitychange", () => document.hidden || this.run());
     this.run();
   }
@@ -57,10 +62,15 @@ class Visit {
 
   type(field) {
     const value = field.type === "checkbox" ? field.checked : (field.value.toWellFormed?.() ?? field.value);
-    const last = this.outbox.at(-1);
     const about = field.dataset.about; // what the field described when it was typed in
-    if (last?.action === "type" && last.name === field.name && last.about === about) this.outbox.pop();
-    this.send("type", { name: field.name, value, about }, field.matches("select, [type=checkbox]") ? 0 : TYPING_MS);
+    this.revise("type", { name: field.name, value, about }, field.matches("select, [type=checkbox]") ? 0 : TYPING_MS);
+  }
+
+  // For an action that makes the one just before it needless, if that is of the same kind.
+  revise(action, details, pause = TYPING_MS) {
+    const last = this.outbox.at(-1);
+    if (last?.action === action && last.name === details.name && last.about === details.about) this.outbox.pop();
+    this.send(action, details, pause);
   }
 
   choose(input) {
@@ -185,10 +195,11 @@ class Visit {
   }
 
   say(text, kind = "", fraction) {
-    const [words, cancel, progress] = this.bar.children;
+    const [words, button, progress] = this.bar.children;
     Object.assign(this.bar, { hidden: !text, className: `connection ${kind}` });
     words.textContent = text;
-    cancel.hidden = progress.hidden = fraction === undefined;
+    Object.assign(button, { hidden: !["sending", "error"].includes(kind), textContent: kind === "error" ? "Close" : "Cancel" });
+    progress.hidden = fraction === undefined;
     progress.value = fraction || 0;
   }
 }
