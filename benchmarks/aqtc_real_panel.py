@@ -25,7 +25,7 @@ def main(folder: Path, checkpoint: str = "aqtc-generated") -> None:
         right = 0
         for task in tasks:
             steps = guide.ask(appliance, task["question"], ranker=ranker).steps
-            named = [button.name for step in steps for button in step.buttons]
+            named = [button.name for step in steps if not step.optional for button in step.buttons]
             right += set(task["buttons"]) <= set(named)
             print(f"  {task['question']} {named}")
         print(f"{name}: {right} of {len(tasks)} tasks have all their buttons")

@@ -1,8 +1,8 @@
 """Seconds for each of the Guide's stages, from an empty cache, with the models loaded.
 
-python benchmarks/guide_speed.py [--photo PANEL.jpg --script MANUAL.txt]
+python benchmarks/guide_speed.py [--photo PANEL.jpg --script MANUAL.txt] [--pdf MANUAL.pdf]
 
-It times the generated example, and then the photo and manual that are given.
+It times the generated example, and then the photo and manuals that are given.
 """
 
 import tempfile
@@ -46,19 +46,26 @@ def time_appliance(guide: Guide, materials: Materials) -> None:
     timed("A further question", lambda: guide.ask(appliance, FURTHER))
 
 
-def main(photo: Path | None = None, script: Path | None = None) -> None:
+def main(photo: Path | None = None, script: Path | None = None, pdf: Path | None = None) -> None:
     example = shipped("assets") / "guide"
     with tempfile.TemporaryDirectory() as folder:
         guide = Guide.load(cache=Cache(Path(folder)))
         _ = guide.models.transcriber
-        guide.ocr.read(np.zeros((64, 64, 3), np.uint8))
-        guide.ocr.read_key(np.zeros((64, 64, 3), np.uint8))
-        print(f"{guide.runtime}, {torch.get_num_threads()} threads\n\n| Stage | Wall | CPU |\n|---|---|---|")
+        guide.models.ocr.read(np.zeros((64, 64, 3), np.uint8))
+        guide.models.ocr.read_key(np.zeros((64, 64, 3), np.uint8))
+        print(f"{guide.models.runtime}, {torch.get_num_threads()} threads\n")
+        print("| Stage | Wall | CPU |\n|---|---|---|")
         materials = Materials.read(video=example / "washer.mp4", photo=example / "washer.jpg")
         time_appliance(guide, materials)
-        timed("The video's clearest view", lambda: clearest_view(materials.video, guide.ocr, guide.cache))
+        timed(
+            "The video's clearest view", lambda: clearest_view(materials.video, guide.models.ocr, guide.cache)
+        )
         if photo and script:
             time_appliance(guide, Materials.read(script=script, photo=photo))
+        if pdf:
+            manual = guide.open(Materials.read(script=pdf))
+            timed(f"Reading and indexing {pdf.name}", lambda: guide.study(manual))
+            timed("A question", lambda: guide.ask(manual, FIRST))
 
 
 if __name__ == "__main__":

@@ -148,5 +148,9 @@ def appliance(text, names):
     return Appliance(tuple(parse_script(text)), keys(names))
 
 
+def needed(plan):
+    return [step for step in plan.steps if not step.optional]
+
+
 def pressed(plan):
-    return [button.name for step in plan.steps for button in step.buttons]
+    return [button.name for step in needed(plan) for button in step.buttons]

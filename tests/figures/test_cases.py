@@ -4,7 +4,6 @@ from xml.etree import ElementTree
 import pytest
 from matplotlib import font_manager
 from matplotlib.colors import to_hex
-from pypdf import PdfReader
 
 from locans.ask.proposal_answers import ProposalAnswers
 from locans.ask.query import Query
@@ -15,6 +14,7 @@ from locans.figures.style import BLUE, GREEN, NO_FONT
 from locans.media.cache import Cache
 from locans.media.video import VideoFile
 from locans.spans import Span, proposals
+from pdfs import pdf_texts
 from stand_in import write_red
 
 
@@ -86,7 +86,7 @@ def test_cases_stack_and_users_text_stays_text(scene, tmp_path):
     cases = [case(scene, r"Is it $5 or $\frac?"), case(scene, "--><script>alert(1)</script>")]
     save_cases(cases, tmp_path / "a.pdf")
     save_cases(cases, tmp_path / "a.SVG")
-    assert r"Is it $5 or $\frac?" in PdfReader(tmp_path / "a.pdf").pages[0].extract_text()
+    assert r"Is it $5 or $\frac?" in pdf_texts(tmp_path / "a.pdf")[0]
     assert not [node for node in ElementTree.parse(tmp_path / "a.SVG").iter() if "script" in node.tag]
 
 
@@ -94,4 +94,4 @@ def test_cases_stack_and_users_text_stays_text(scene, tmp_path):
 def test_other_scripts_have_their_glyphs_or_the_figure_says_why_not(scene, tmp_path):
     for question, warned in {"狗在做什么？ Что это? ما هذا": False, "\N{CUNEIFORM SIGN A}?": True}.items():
         save_cases([case(scene, question)], tmp_path / "a.pdf")
-        assert (NO_FONT in PdfReader(tmp_path / "a.pdf").pages[0].extract_text()) == warned
+        assert (NO_FONT in pdf_texts(tmp_path / "a.pdf")[0]) == warned

@@ -1,8 +1,9 @@
 import json
 import pickle
 
+import pypdfium2
 import pytest
-from pypdf import PdfReader
+from PIL import Image
 from typer.testing import CliRunner
 
 import manuals as m
@@ -14,6 +15,7 @@ from locans.guide.result import Plan, Step
 from locans.media.buttons import Layout, read_buttons, write_buttons
 from locans.media.photo import Photo
 from panels import draw_panel
+from pdfs import pdf_texts
 
 
 @pytest.fixture
@@ -36,16 +38,24 @@ def test_the_command_prints_what_the_library_gives(guide, oven, tmp_path):
     assert printed == guide.plan("Heat a pizza", **oven).to_dict()
     assert printed["steps"][0]["buttons"] == [{"name": "pizza", "box": [250, 10, 50, 50]}]
     assert (printed["found"], printed["steps"][0]["span"], printed["engine"]) == (True, None, "pretrained")
-    assert "once for each slice" in PdfReader(tmp_path / "c.pdf").pages[0].extract_text()
+    assert "once for each slice" in pdf_texts(tmp_path / "c.pdf")[0]
     assert read_buttons(tmp_path / "new.csv") == read_buttons(oven["buttons"])
     with pytest.raises(InputError, match="exists"):
         run("Heat a pizza", *files, "--save-buttons", oven["buttons"])
 
 
-@pytest.mark.parametrize(("left_out", "message"), [("script", "instructions"), ("buttons", "photo")])
-def test_what_is_missing_is_named(guide, oven, left_out, message):
-    with pytest.raises(InputError, match=message):
-        guide.plan("Heat a pizza", **oven | {left_out: None})
+def test_missing_instructions_are_named(guide, oven):
+    with pytest.raises(InputError, match="instructions"):
+        guide.plan("Heat a pizza", buttons=oven["buttons"])
+
+
+def test_the_card_does_not_replace_the_photo_that_the_buttons_name(oven, tmp_path):
+    Image.fromarray(draw_panel([], "on")[0]).save(photo := tmp_path / "panel.png")
+    write_buttons(oven["buttons"], Layout(m.keys(m.OVEN_KEYS), "panel.png", (900, 600)))
+    before = photo.read_bytes()
+    with pytest.raises(InputError, match="replace an input"):
+        run("Heat a pizza", "--script", oven["script"], "--buttons", oven["buttons"], "--card", photo)
+    assert photo.read_bytes() == before
 
 
 def test_an_edited_manual_is_read_again(guide, oven):
@@ -73,11 +83,15 @@ def test_a_ranker_chooses_the_buttons_of_the_planned_steps(guide):
 
 def test_a_long_plan_with_odd_text_fits_one_page(tmp_path):
     steps = tuple(Step(f"Pay $5 or $6 <b>now</b>, step {n}. " * 3, m.keys(["a"])) for n in range(40))
-    save_card(Plan("What of $x^$?", steps), tmp_path / "card.pdf")
-    (page,) = PdfReader(tmp_path / "card.pdf").pages
-    heights = []
-    text = page.extract_text(
-        visitor_text=lambda words, cm, tm, *_: "step 39" in words and heights.append(cm[5] + tm[5])
+    plan = Plan("What of $x^$?", steps, warnings=("Mind the blade.",), answer="It is so.")
+    save_card(plan, tmp_path / "card.pdf")
+    (text,) = pdf_texts(tmp_path / "card.pdf")
+    assert (
+        text.index("What of $x^$?")
+        < text.index("Mind the blade.")
+        < text.index("It is so.")
+        < text.index("step 0")
     )
-    assert "What of $x^$?" in text
-    assert min(heights) > 30  # points from the foot of the page
+    with pypdfium2.PdfDocument(tmp_path / "card.pdf") as card:
+        printed = card[0].get_textpage()
+        assert printed.get_charbox(printed.search("step 39").get_next()[0])[1] > 30  # points from the foot

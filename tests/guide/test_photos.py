@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from PIL import Image
 
@@ -80,6 +81,46 @@ def test_boxes_carry_over_with_or_without_their_own_photo(guide, tmp_path, besid
     assert [b.box.centre for b in buttons] == [pytest.approx(centres[name], abs=5) for name in NAMES]
 
 
+def opened_with_boxes(guide, folder, boxes, pixels):
+    """Boxes whose file names the very photo that they are given with."""
+    (folder / "manual.txt").write_text(MANUAL)
+    write_buttons(
+        folder / "b.csv", Layout(tuple(map(Button, boxes, boxes.values())), "panel.png", (900, 600))
+    )
+    return guide.open(
+        Materials.read(None, folder / "manual.txt", saved(folder, "panel.png", pixels), folder / "b.csv")
+    )
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_boxes_that_match_their_photo_stay(guide, tmp_path, named):
+    pixels, boxes = draw_panel(NAMES, "below")
+    boxes = boxes if named else {f"button{n}": box for n, box in enumerate(boxes.values())}
+    appliance = opened_with_boxes(guide, tmp_path, boxes, pixels)
+    assert ([button.box for button in appliance.buttons], appliance.notes) == (
+        [b.rounded() for b in boxes.values()],
+        (),
+    )
+
+
+def test_boxes_follow_their_labels_on_a_retaken_photo(guide, tmp_path):
+    pixels, boxes = draw_panel(NAMES, "below")
+    appliance = opened_with_boxes(guide, tmp_path, boxes, np.roll(pixels, 130, 0))
+    assert [b.box.y for b in appliance.buttons] == [
+        pytest.approx(box.y + 130, abs=5) for box in boxes.values()
+    ]
+    assert "moved" in appliance.notes[0]
+
+
+@pytest.mark.parametrize("others", [[], ["oven", "grill", "clock", "light", "clean", "defrost"]])
+def test_boxes_are_not_placed_on_an_unrelated_photo(guide, tmp_path, others):
+    appliance = opened_with_boxes(
+        guide, tmp_path, draw_panel(NAMES, "below")[1], draw_panel(others, "below")[0]
+    )
+    assert [button.box for button in appliance.buttons if button.name in NAMES] == [None] * len(NAMES)
+    assert "do not match" in appliance.notes[0]
+
+
 def test_boxes_do_not_carry_over_to_another_panel():
     pixels, boxes = draw_panel(NAMES, "below")
     other = draw_panel(NAMES[::-1], "on", columns=3)[0]
@@ -105,5 +146,8 @@ def test_a_real_washer(guide, shared):
     assert {
         b.name for b in appliance.buttons if b.name in truth and truth[b.name].holds(*b.box.centre)
     } == set(truth)
-    plan = guide.ask(appliance, "Turn it on, wash my jeans and start.")  # only the panel mentions jeans
-    assert [b.name for step in plan.steps for b in step.buttons] == ["power on off", "program", "start pause"]
+    steps = guide.ask(appliance, "How do I cancel the program?").steps
+    assert [b.name for step in steps for b in step.buttons if truth[b.name].holds(*b.box.centre)] == [
+        "start pause",
+        "power on off",
+    ]

@@ -1,6 +1,6 @@
 import pytest
 
-from locans.guide.reading.speech import spoken
+from locans.guide.reading.speech import read_narration, spoken
 from locans.media.script import Line
 from locans.spans import Span
 
@@ -19,3 +19,10 @@ def test_a_sentence_with_two_aims_is_two_instructions():
 )
 def test_two_aims_of_one_order_stay_together(text):
     assert [sentence.text for sentence in sentences(text)] == [text]
+
+
+def test_a_new_aim_opens_a_section_unless_it_lies_between_first_and_finally():
+    said = ["First, press Power.", "To use less water, press Eco.", "Finally, press Start."]
+    said += ["To lock it, hold Eco.", "Then press OK.", "To mute it, hold Power."]
+    sections = read_narration([Line(text, Span(3 * n, 3 * n + 2)) for n, text in enumerate(said)])
+    assert [len(section.sentences) for section in sections] == [3, 2, 1]

@@ -9,7 +9,6 @@ from locans.guide.network.ranker import TrainedRanker
 from locans.guide.result import Step
 from locans.media.buttons import Box, Button
 from locans.media.photo import Photo
-from locans.media.script import Line
 from locans.resources import shipped
 
 pytestmark = pytest.mark.model
@@ -35,7 +34,7 @@ def test_planned_steps_get_their_buttons_from_the_photo_alone(ranker):
     buttons = [Button("unnamed", Box(*button["box"])) for button in example["buttons"]]
     said = {line["button"]: line["text"] for line in example["narration"]}
     steps = [Step(said[name]) for name in ("Power", "Spin", "Start")]
-    photo, script = Photo.open(folder / example["photo"]), [Line(text) for text in said.values()]
+    photo, script = Photo.open(folder / example["photo"]), list(said.values())
 
     rows = ranker.rank("How do I set the spin speed?", steps, buttons, photo, script, None)
     chosen = [example["buttons"][row.index(max(row))]["name"] for row in rows]

@@ -8,7 +8,7 @@ from locans.guide.panel.hands import Hands
 from locans.media.buttons import Box
 from locans.media.cache import Cache
 from locans.spans import Span
-from manuals import pressed
+from manuals import needed, pressed
 
 
 @pytest.fixture(scope="module")
@@ -21,7 +21,7 @@ def test_a_narrated_video_gives_the_right_steps(guide, example, washer):
     spoken = {line["button"]: Span(*line["span"]) for line in example["narration"]}
     for case in example["questions"]:
         names = []
-        for step in guide.ask(washer, case["question"]).steps:
+        for step in needed(guide.ask(washer, case["question"])):
             names.append(next(name for name, box in boxes.items() if box.holds(*step.buttons[0].box.centre)))
             assert step.span == pytest.approx(spoken[names[-1]], abs=0.5)
         assert [name for name in names if name not in case["may"]] == case["must"], case["question"]

@@ -40,3 +40,9 @@ def test_a_bad_photo_is_refused_with_its_cause(tmp_path, monkeypatch):
     monkeypatch.setenv("LOCANS_MAX_PHOTO_MEGAPIXELS", "0.05")
     with pytest.raises(InputError, match="over the limit"):
         Photo.open(whole)
+
+
+def test_a_sliver_is_refused(tmp_path):
+    Image.new("L", (100_000, 40), 255).save(tmp_path / "sliver.png")
+    with pytest.raises(InputError, match="too narrow"):
+        Photo.open(tmp_path / "sliver.png")

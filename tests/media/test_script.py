@@ -1,8 +1,6 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from matplotlib import rc_context
-from matplotlib.figure import Figure
 
 from locans.errors import InputError
 from locans.media.script import Line, format_script, parse_script, read_script
@@ -37,22 +35,10 @@ def test_a_manual_that_mentions_times_is_not_subtitles():
     assert [line.span for line in lines] == [None] * 5
 
 
-def test_a_pdf_gives_its_text_and_a_scan_is_refused(tmp_path):
-    figure = Figure()
-    with rc_context({"pdf.fonttype": 42}):
-        figure.savefig(tmp_path / "scan.pdf")
-        figure.text(0.1, 0.5, "TIMER\n1. To have the fan stop by itself, press the\nTimer button.\n2. Wait.")
-        figure.savefig(tmp_path / "manual.pdf")
-    texts = [line.text for line in read_script(tmp_path / "manual.pdf")]
-    assert texts == ["TIMER", "1. To have the fan stop by itself, press the Timer button.", "2. Wait."]
-    with pytest.raises(InputError, match="no text"):
-        read_script(tmp_path / "scan.pdf")
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (b"%PDF-1.4 nonsense", "damaged PDF"),
+        (b"%PDF-1.4 nonsense", "is a PDF"),
         (b"{\\rtf1 Press}", "rich text"),
         (b"123 456", "no words"),
         (b"word " * 200_000, "over the limit"),

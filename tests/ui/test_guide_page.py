@@ -5,13 +5,13 @@ from gradio_client import Client, handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
 from playwright.sync_api import expect
-from pypdf import PdfReader
 
 import manuals as m
 from locans.media.buttons import Box, Layout, read_buttons, write_buttons
 from locans.media.files import read_json
 from locans.resources import shipped
 from panels import draw_panel, from_the_side
+from pdfs import cooker, pdf_texts
 
 EXAMPLE = read_json(shipped("assets") / "guide" / "example.json")
 
@@ -72,7 +72,7 @@ def test_the_example_is_walked_through_at_phone_width(visit, server):
 
     press(tab, "Overview")
     expect(tab.locator(".picture .tag")).to_have_text(["1", "2", "3"])
-    assert "two hours" in PdfReader(downloaded(page, tab, "Download as a card")).pages[0].extract_text()
+    assert "two hours" in pdf_texts(downloaded(page, tab, "Download as a card"))[0]
 
     press(tab, "How do I connect it to Wi-Fi?")
     expect(tab.locator(".fault")).to_have_text("The instructions do not cover this question.")
@@ -124,6 +124,28 @@ def test_boxes_are_edited_saved_and_carried_to_another_photo(page, server, tmp_p
     assert lit(tab) == pytest.approx(centres["glow"], abs=6)
 
 
+def test_a_pdf_alone_shows_warnings_pages_answers_and_other_sections(page, server, tmp_path):
+    tab = opened(page, server)
+    upload(tab, "script", cooker(tmp_path / "cooker.pdf"))
+    ask(tab, "How do I change the bulb?")
+    expect(tab.locator(".warnings")).to_contain_text("remove the fuses")
+    expect(tab.locator(".instruction")).to_have_text("Unscrew the glass cover.")
+    expect(tab.locator(".manual a")).to_have_text("Open page 1")
+    expect(tab.locator(".picture")).to_be_hidden()
+    mark = tab.locator(".manual .mark")
+    assert float(mark.get_attribute("y")) == pytest.approx((842 - 630 - 10) * 1600 / 842, abs=8)
+    press(tab, "Next")
+    press(tab, "Next")
+    expect(tab.locator(".manual a")).to_have_text("Open page 2")
+
+    other = tab.locator(".others button").first
+    title = other.inner_text().partition(" (page")[0]
+    other.click()
+    expect(tab.locator(".title")).to_contain_text(title)
+    ask(tab, "it shows E4")
+    expect(tab.locator(".answer")).to_contain_text("Call the service centre.")
+
+
 def test_the_endpoint_gives_the_plan_and_refuses_in_a_sentence(server, tmp_path):
     (tmp_path / "fan.txt").write_text(m.FAN)
     write_buttons(tmp_path / "buttons.csv", Layout(m.keys(m.FAN_KEYS)))
@@ -132,5 +154,5 @@ def test_the_endpoint_gives_the_plan_and_refuses_in_a_sentence(server, tmp_path)
         "Make it swing", None, script, None, handle_file(tmp_path / "buttons.csv"), api_name="/guide"
     )
     assert plan["steps"][0]["buttons"] == [{"name": "swing", "box": [130, 10, 50, 50]}]
-    with pytest.raises(AppError, match="Give a photo"):
-        client.predict(question="Make it swing", script=script, api_name="/guide")
+    with pytest.raises(AppError, match="Give the instructions"):
+        client.predict(question="Make it swing", api_name="/guide")

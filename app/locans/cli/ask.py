@@ -35,6 +35,7 @@ def ask(
 ) -> None:
     """Answer a question about a video, and say where in it the answer came from."""
     from locans.ask.pipeline import Pipeline
+    from locans.media.outputs import check_output
     from locans.media.subtitles import read_subtitles
     from locans.media.video import VideoFile
 
@@ -44,6 +45,7 @@ def ask(
     boundaries = [spans.checked(span, file.duration) for span in spans.parse_spans(";".join(boundary or []))]
     if figure:
         figure_format(figure)
+        check_output(figure, [video])
     if subtitles:
         read_subtitles(subtitles)
 

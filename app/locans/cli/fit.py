@@ -2,8 +2,8 @@
 
 import typer
 
-from locans.cli import fit_ask
+from locans.cli import fit_ask, fit_guide
 
 app = typer.Typer(help="Fit the small models on labelled data.", no_args_is_help=True)
-for command in (fit_ask.wording, fit_ask.locator, fit_ask.answers):
+for command in (fit_ask.wording, fit_ask.locator, fit_ask.answers, fit_guide.guide):
     app.command()(command)

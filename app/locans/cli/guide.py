@@ -18,7 +18,7 @@ def guide(
     question: Annotated[str, Argument(help="What you want to do, as in “How do I delay the start?”")],
     video: Annotated[Path | None, Option(help="An instructional video.")] = None,
     script: Annotated[Path | None, Option(help="Subtitles, a script, or a manual as text or PDF.")] = None,
-    photo: Annotated[Path | None, Option(help="A photo of the control panel.")] = None,
+    photo: Annotated[Path | None, Option(help="A photo of the control panel, to place the buttons.")] = None,
     buttons: Annotated[
         Path | None, Option(help="The panel's buttons.csv. By default, they are found.")
     ] = None,
@@ -31,12 +31,15 @@ def guide(
     speech: Annotated[
         str | None, Option(help="A Whisper model: hub name or folder.", rich_help_panel=shared.MODELS)
     ] = None,
+    weights: shared.Weights = None,
     device: shared.Device = None,
     precision: shared.Precision = None,
 ) -> None:
     """Give the steps for a task on an appliance, each with its button."""
     from locans.guide.appliance import Materials
     from locans.media.buttons import write_buttons
+    from locans.media.outputs import check_output
+    from locans.settings import Settings
     from locans.text.tidy import checked_question
 
     # Everything that can be refused is checked before the models load.
@@ -44,9 +47,10 @@ def guide(
     materials = Materials.read(video, script, photo, buttons)
     if card:
         figure_format(card)
-        if any(given and card.exists() and card.samefile(given.expanduser()) for given in (script, photo)):
-            raise InputError(f"The card would overwrite {card.name}: give it another name.")
-    if save_buttons and save_buttons.exists():
+        check_output(card, materials.sources)
+    if save_buttons and not (materials.photo or materials.layout or materials.video):
+        raise InputError("There are no buttons to save: add a photo of the panel.")
+    if save_buttons and (save_buttons.exists() or save_buttons == card):
         raise InputError(f"{save_buttons.name} exists, and may hold your corrections: choose another name.")
 
     with progress_bar() as progress:
@@ -54,7 +58,8 @@ def guide(
         with loading():
             from locans.guide.guide import Guide
 
-            loaded = Guide.load(checkpoint, speech=speech, device=device, precision=precision)
+            settings = Settings(device=device, precision=precision, weights=weights)
+            loaded = Guide.load(checkpoint, speech=speech, settings=settings)
         appliance = loaded.open(materials, progress)
         plan = loaded.ask(appliance, question, progress)
     if as_json:
@@ -70,12 +75,12 @@ def guide(
 
 
 def _describe(plan: "Plan") -> str:
-    lines = []
-    for number, step in enumerate(plan.steps, 1):
+    lines = [*plan.notes, plan.source, *(f"! {warning}" for warning in plan.warnings), plan.answer]
+    for number, step in zip(plan.numbers, plan.steps, strict=True):
         pressed = ", ".join(f"{b.name} {list(b.box.rounded())}" if b.box else b.name for b in step.buttons)
-        details = [pressed, str(step.span or ""), step.note]
-        lines += [
-            f"{number}. {step.text} {step.detail}".rstrip(),
-            *(f"   {detail}" for detail in details if detail),
-        ]
-    return "\n".join([*lines, *plan.notes, f"({plan.engine} engine)"])
+        page = f"page {step.page}" if step.page and len(plan.pages) > 1 else ""
+        lines.append(f"{f'{number}.' if number else '(optional)'} {step.text} {step.detail}".rstrip())
+        lines += [f"   {detail}" for detail in (pressed, page, step.span, step.note) if detail]
+    for other in plan.alternatives:
+        lines.append(f"See also: {other.title}" + "".join(f", page {page}" for page in other.pages[:1]))
+    return "\n".join([*filter(None, lines), f"({plan.engine} engine)"])

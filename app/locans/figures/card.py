@@ -16,6 +16,8 @@ MARGIN, INDENT, PICTURE = 0.7, 0.45, 4.0  # inches; the last is the picture's he
 TITLE, BODY = 17.0, 12.0  # points
 LETTER, LEADING = 0.58, 1.35  # a letter's width and a line's height, in sizes of the type
 BADGE = {"boxstyle": "round,pad=0.3", "facecolor": BLUE, "edgecolor": "white"}
+RED = "#b42318"
+WARNING_BADGE = BADGE | {"facecolor": RED}
 
 
 def save_card(plan: Plan, path: str | Path) -> None:
@@ -29,6 +31,8 @@ def draw_card(plan: Plan) -> Figure:
     page.axis("off")
     title = _wrapped(textwrap.shorten(plan.question, 160), TITLE)
     top = MARGIN + _write(page, MARGIN, MARGIN, title, TITLE, weight="bold") + 0.15
+    for remark in (plan.source, *plan.notes):
+        top += _write(page, MARGIN, top, _wrapped(remark, 10), 10, color=GREY) + 0.1 * bool(remark)
     if plan.numbered():
         top += _draw_panel(figure, plan, top) + 0.3
     size, room = BODY, PAGE[1] - MARGIN - top
@@ -67,21 +71,27 @@ def _draw_panel(figure: Figure, plan: Plan, top: float) -> float:
 
 
 def _list_steps(page: Axes | None, plan: Plan, top: float, size: float) -> float:
-    """Write the steps, or without a page only measure them. Gives their height."""
+    """Write the warnings, answer and steps, or without a page only measure them. Gives their height."""
     y = top
-    for number, step in enumerate(plan.steps, 1):
-        _write(page, MARGIN + 0.05, y, [str(number)], size, color="white", weight="bold", bbox=BADGE)
-        y += _write(page, MARGIN + INDENT, y, _wrapped(f"{step.text} {step.detail}", size), size)
+    for warning in plan.warnings:
+        _write(page, MARGIN + 0.05, y, ["!"], size, color="white", weight="bold", bbox=WARNING_BADGE)
+        y += _write(page, MARGIN + INDENT, y, _wrapped(warning, size), size, color=RED) + size / 72
+    if plan.answer:
+        y += _write(page, MARGIN, y, _wrapped(plan.answer, size), size) + size / 72
+    for number, step in zip(plan.numbers, plan.steps, strict=True):
+        if number:
+            _write(page, MARGIN + 0.05, y, [str(number)], size, color="white", weight="bold", bbox=BADGE)
+        said = _wrapped(f"{step.text} {step.detail}", size)
+        y += _write(page, MARGIN + INDENT, y, said, size, **({} if number else {"color": GREY}))
         y += _write(page, MARGIN + INDENT, y, _wrapped(_details(step), 0.8 * size), 0.8 * size, color=GREY)
         y += size / 72
-    for note in plan.notes:
-        y += _write(page, MARGIN, y, _wrapped(note, 0.8 * size), 0.8 * size, color=GREY)
     return y - top
 
 
 def _details(step: Step) -> str:
     names = ", ".join(button.name for button in step.buttons)
-    return " · ".join(filter(None, [names, step.span and f"{step.span} in the video", step.note]))
+    where = f"page {step.page}" if step.page else step.span and f"{step.span} in the video"
+    return " · ".join(filter(None, ["optional" * step.optional, names, where, step.note]))
 
 
 def _wrapped(text: str, size: float) -> list[str]:

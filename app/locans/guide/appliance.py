@@ -7,6 +7,8 @@ from pathlib import Path, PureWindowsPath
 from locans.errors import InputError
 from locans.media import sound
 from locans.media.buttons import Button, Layout, read_buttons
+from locans.media.files import existing
+from locans.media.pdf import PdfFile, is_pdf
 from locans.media.photo import Photo
 from locans.media.script import Line, read_script
 from locans.media.subtitles import subtitles_of
@@ -23,14 +25,14 @@ class Materials:
     video: VideoFile | None = None
     photo: Photo | None = None
     layout: Layout | None = None
-    drawn_on: Photo | None = None  # the picture that the layout's boxes are on, if it is not `photo`
+    drawn_on: Photo | None = None  # the picture that the layout's boxes are on, if that is known
+    pdf: PdfFile | None = None  # the manual, in place of a script
+    sources: tuple[Path, ...] = ()  # every file that was read
 
     @staticmethod
-    def require(video: File, script: File, photo: File, buttons: File) -> None:
+    def require(video: object, script: object) -> None:
         if not (video or script):
             raise InputError("Give the instructions: a video, a script or manual, or both.")
-        if not (video or photo or buttons):
-            raise InputError("Give a photo of the panel, or its buttons.csv.")
 
     @classmethod
     def read(
@@ -41,10 +43,14 @@ class Materials:
         buttons: File = None,
         look_beside: bool = True,
     ) -> "Materials":
-        cls.require(video, script, photo, buttons)
+        cls.require(video, script)
         film = VideoFile.open(video) if video else None
-        lines = own_script(film, look_beside) if film and not script else tuple(read_script(script or ""))
-        materials = cls(lines, film, Photo.open(photo) if photo else None)
+        pdf = PdfFile.open(script) if script and is_pdf(script) else None
+        lines = (
+            own_script(film, look_beside) if film and not script else () if pdf else read_script(script or "")
+        )
+        sources = tuple(existing(path) for path in (video, script, photo, buttons) if path)
+        materials = cls(tuple(lines), film, Photo.open(photo) if photo else None, pdf=pdf, sources=sources)
         return materials.with_buttons(Path(buttons).expanduser(), look_beside) if buttons else materials
 
     def with_buttons(self, path: Path, look_beside: bool = True) -> "Materials":
@@ -58,10 +64,11 @@ class Materials:
         places = [folder / name for folder in (path.parent, path.parent / "images") if name and look_beside]
         beside = next((place for place in places if place.is_file()), None)
         own = Photo.open(beside) if beside else None
+        named = replace(self, sources=(*self.sources, beside)) if beside else self
         if photo is None or own is None or own.digest == photo.digest:
             photo = photo or own
-            return replace(self, photo=photo, layout=_fitted(layout, photo, path.name) if photo else layout)
-        return replace(self, layout=_fitted(layout, own, path.name), drawn_on=own)
+            return replace(named, photo=photo, layout=_fitted(layout, photo, path.name) if photo else layout)
+        return replace(named, layout=_fitted(layout, own, path.name), drawn_on=own)
 
 
 def own_script(video: VideoFile, look_beside: bool = False) -> tuple[Line, ...]:
@@ -94,11 +101,16 @@ class Appliance:
     photo: Photo | None = None
     video: VideoFile | None = None
     notes: tuple[str, ...] = ()  # how the parts that the user did not bring were made
+    pdf: PdfFile | None = None  # the manual, in place of a script
 
     @property
     def key(self) -> Hashable:
         """The same for the same contents."""
-        return self.script, self.buttons, self.photo and self.photo.digest, self.video and self.video.digest
+        return (
+            self.script,
+            self.buttons,
+            *(part and part.digest for part in (self.photo, self.video, self.pdf)),
+        )
 
     @property
     def layout(self) -> Layout:

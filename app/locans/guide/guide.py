@@ -12,22 +12,29 @@ from cachetools import LRUCache, cached
 
 from locans.errors import InputError
 from locans.guide.appliance import Appliance, File, Materials
+from locans.guide.controls.names import Names
+from locans.guide.controls.operating import operations, plain_names, spoken_of
 from locans.guide.panel import labels as labelling
 from locans.guide.panel import views
 from locans.guide.panel.contents import Panel, read_panel
 from locans.guide.panel.hands import Hands
+from locans.guide.panel.placing import placed_buttons
+from locans.guide.planning import planner
 from locans.guide.planning.manual import Manual
-from locans.guide.planning.planner import RUNNERS_UP, plan_steps
-from locans.guide.reading.instructions import read_instructions
-from locans.guide.reading.names import spoken_of
-from locans.guide.reading.passages import sentences
-from locans.guide.result import CHECKPOINT, PRETRAINED, Candidate, Plan, Ranker, Step
+from locans.guide.planning.steps import RUNNERS_UP
+from locans.guide.reading.markdown import read_markdown
+from locans.guide.reading.printed import read_pdf
+from locans.guide.reading.sections import Section, sections_of
+from locans.guide.reading.speech import read_narration
+from locans.guide.result import CHECKPOINT, Candidate, Plan, Ranker, Step
 from locans.media.buttons import Button, Layout
 from locans.media.cache import Cache
 from locans.media.files import existing
+from locans.media.pdf import PdfFile
 from locans.media.photo import Photo
 from locans.media.script import Line
 from locans.media.video import VideoFile
+from locans.models.fitted import Fitted
 from locans.models.loader import Models
 from locans.progress import Progress, silent
 from locans.settings import Settings
@@ -36,13 +43,13 @@ from locans.text.language import is_english
 from locans.text.tidy import checked_question
 
 KEPT = 4  # appliances that stay in memory, ready for further questions
-NOT_COVERED = "The instructions do not cover this question."
 
 
 class Guide:
     def __init__(self, models: Models, cache: Cache, ranker: Ranker | None = None) -> None:
         self.models, self.cache, self.ranker = models, cache, ranker
-        _ = models.encoder  # every question needs it
+        self._embed, self._rerank = models.encoder.embed, models.reranker.score  # every question needs both
+        self._read = cached(LRUCache(KEPT), lambda script, pdf, _: (script, pdf), Lock())(self._sections)
         self._opened = cached(LRUCache(KEPT), lambda paths, _: tuple(map(_stamp, paths)), Lock())(
             lambda paths, progress: self.open(Materials.read(*paths), progress)
         )
@@ -83,7 +90,7 @@ class Guide:
         buttons: File = None,
         progress: Progress = silent,
     ) -> Plan:
-        """The steps for a question, from a video or a script and from a photo or a buttons.csv."""
+        """The steps for a question, from a video or a script. A photo or buttons.csv places the buttons."""
         question = checked_question(question)
         return self.ask(self._opened((video, script, photo, buttons), progress), question, progress)
 
@@ -95,50 +102,49 @@ class Guide:
             progress("Looking for the clearest view", 0.0)
             photo = views.clearest_view(video, self.models.ocr, self.cache)
             notes.append("The picture is the video's clearest view of the panel.")
-        if not script and video:
+        if not (script or materials.pdf) and video:
             script = self._narration(video, photo, layout, progress)
-        buttons = list(layout.buttons) if layout else None
-        if buttons and photo and materials.drawn_on:
-            progress("Carrying the boxes over", 0.0)
-            buttons = views.carry(buttons, materials.drawn_on, photo)
-            if buttons is None:
-                notes.append(
-                    f"{photo.name} does not match {materials.drawn_on.name}, so its buttons were found anew."
-                )
-        elsewhere = layout and photo and layout.image and not (materials.drawn_on or layout.is_of(photo.name))
-        if photo and (buttons is None or elsewhere):
+        buttons = layout.buttons if layout else ()
+        if photo:
             progress("Finding the buttons", 0.0)
-            found = labelling.find_buttons(self._panel(photo), spoken_of(sentences(script)))
-            if buttons and (moved := labelling.realigned(buttons, found)):
-                notes.append(
-                    "The boxes were drawn on another picture, and were moved to their labels on this one."
-                )
-                buttons = moved
-            buttons = found if buttons is None else buttons
-        return Appliance(script, tuple(buttons or ()), photo, video, tuple(notes))
+
+            def find() -> list[Button]:
+                known = spoken_of(self._read(script, materials.pdf, progress))
+                return labelling.find_buttons(self._panel(photo), known)
+
+            buttons, note = placed_buttons(
+                photo, layout, materials.drawn_on, find, lambda: self._panel(photo)
+            )
+            notes += [note] if note else []
+        return Appliance(script, buttons, photo, video, tuple(notes), materials.pdf)
 
     def ask(
-        self, appliance: Appliance, question: str, progress: Progress = silent, ranker: Ranker | None = None
+        self,
+        appliance: Appliance,
+        question: str,
+        progress: Progress = silent,
+        ranker: Ranker | None = None,
+        section: int | None = None,
     ) -> Plan:
-        """`ranker` stands in for the one that the Guide was loaded with."""
+        """`ranker` stands in for the one that the Guide was loaded with. `section` is an alternative's."""
         question, ranker = checked_question(question), ranker or self.ranker
-        manual = self.study(appliance, progress)
-        steps, notes = plan_steps(question, manual, self.models.encoder.embed)
-        steps = [replace(step, span=_played(step.span, appliance)) for step in steps]
-        if not steps:
-            notes = [
-                NOT_COVERED,
-                *([] if is_english(question) else ["Questions and instructions must be in English."]),
-            ]
+        manual, settings = self.study(appliance, progress), self.models.settings
+        if section is not None and section not in range(len(manual.sections)):
+            raise InputError("The instructions have no such section.")
+        weights = Fitted.load(planner.WEIGHTS, (settings.encoder, settings.reranker), settings.weights)
+        plan = planner.Planner(self._embed, self._rerank, weights).plan(question, manual, section)
+        steps = [replace(step, span=_played(step.span, appliance)) for step in plan.steps]
+        notes = [*plan.notes, *appliance.notes]
+        if not plan.sure and not (is_english(question) and is_english(manual.sample)):
+            notes.append("Questions and instructions must be in English.")
+        if not weights.suits:
+            notes.append(f"The weights were fitted for {weights.fitted_for}: run `locans fit guide`.")
         if ranker:
-            steps = _ranked(ranker, question, steps, appliance)
-        return Plan(
-            question,
-            tuple(steps),
-            CHECKPOINT if ranker else PRETRAINED,
-            (*notes, *appliance.notes),
-            appliance.photo,
-        )
+            steps, plan = (
+                _ranked(ranker, question, steps, appliance, manual),
+                replace(plan, engine=CHECKPOINT),
+            )
+        return replace(plan, steps=tuple(steps), notes=tuple(notes), photo=appliance.photo)
 
     def study(self, appliance: Appliance, progress: Progress = silent) -> Manual:
         """All the work that does not depend on the question. It is kept for further questions."""
@@ -148,7 +154,9 @@ class Guide:
         self, photo: Photo, buttons: Sequence[Button], script: Sequence[Line] = ()
     ) -> dict[Button, str]:
         """The words or symbol printed on or beside each of these boxes, where any can be read."""
-        return labelling.read_labels(self._panel(photo), buttons, spoken_of(sentences(script)))
+        return labelling.read_labels(
+            self._panel(photo), buttons, spoken_of(self._read(tuple(script), None, silent))
+        )
 
     def _narration(
         self, video: VideoFile, photo: Photo | None, layout: Layout | None, progress: Progress
@@ -166,25 +174,35 @@ class Guide:
     def _panel(self, photo: Photo) -> Panel:
         return read_panel(photo, self.models.ocr, self.cache)
 
-    def _study(self, appliance: Appliance, progress: Progress) -> Manual:
+    def _sections(self, script: tuple[Line, ...], pdf: PdfFile | None, progress: Progress) -> list[Section]:
         progress("Reading the instructions", 0.0)
-        photo, buttons, said = appliance.photo, appliance.buttons, sentences(appliance.script)
-        given: dict[Button, Button] = {}
-        printed, pointer = {}, None
-        if photo:
-            if any(
-                map(labelling.is_nameless, buttons)
-            ):  # they are known by their labels until a plan is made
-                labels = self.labels(photo, buttons, appliance.script)
-                given = {replace(b, name=labels[b]): b for b in labels if labelling.is_nameless(b)}
-                buttons = (*given, *(b for b in buttons if b not in given.values()))
-            printed = labelling.printed_near(self._panel(photo), buttons)
-            pointer = (
-                Hands(appliance.video, photo, buttons, self.cache, progress).touched
-                if appliance.video
-                else None
-            )
-        return Manual(said, *read_instructions(said, buttons, given, pointer), printed, self._embed_once)
+        if pdf:
+            sections = sections_of(read_pdf(pdf, self.models.ocr, self.cache, progress))
+        elif any(line.span for line in script):
+            sections = read_narration(script)
+        else:
+            sections = sections_of(read_markdown(script))
+        if not sections:
+            raise InputError(f"{pdf.path.name if pdf else 'The script'} has no sentences to read.")
+        return sections
+
+    def _study(self, appliance: Appliance, progress: Progress) -> Manual:
+        sections = self._read(appliance.script, appliance.pdf, progress)
+        photo, buttons, video = appliance.photo, appliance.buttons, appliance.video
+        nameless = photo and any(map(labelling.is_nameless, buttons))
+        labels = (
+            labelling.read_labels(self._panel(photo), buttons, spoken_of(sections))
+            if photo and nameless
+            else {}
+        )
+        names = Names(
+            buttons, {b: labels[b] for b in labels if labelling.is_nameless(b)}, plain_names(sections)
+        )
+        printed = labelling.printed_near(self._panel(photo), buttons) if photo else {}
+        pointer = Hands(video, photo, buttons, self.cache, progress).touched if photo and video else None
+        operated = operations(sections, names, pointer)
+        progress("Indexing the instructions", 0.0)
+        return Manual(sections, operated, names, printed, self._embed_once)
 
     def _embed_once(self, texts: Sequence[str]) -> np.ndarray:
         return self.models.encoder.embed_once(texts, self.cache)
@@ -206,7 +224,9 @@ def _played(span: Span | None, appliance: Appliance) -> Span | None:
     return inside if inside.length else None
 
 
-def _ranked(ranker: Ranker, question: str, steps: list[Step], appliance: Appliance) -> list[Step]:
+def _ranked(
+    ranker: Ranker, question: str, steps: list[Step], appliance: Appliance, manual: Manual
+) -> list[Step]:
     """The network chooses the button of each step that is about one control."""
     placed = [button for button in appliance.buttons if button.box]
     if appliance.photo is None or not placed:
@@ -214,9 +234,8 @@ def _ranked(ranker: Ranker, question: str, steps: list[Step], appliance: Applian
     single = [n for n, step in enumerate(steps) if len(step.buttons) == 1 or (step.note and not step.buttons)]
     if not single:
         return steps
-    rows = ranker.rank(
-        question, [steps[n] for n in single], placed, appliance.photo, appliance.script, appliance.video
-    )
+    script = [line.text for line in appliance.script] or [sentence.text for sentence in manual.home]
+    rows = ranker.rank(question, [steps[n] for n in single], placed, appliance.photo, script, appliance.video)
     steps = list(steps)
     for n, row in zip(single, rows, strict=True):
         ranked = sorted(map(Candidate, placed, row), key=lambda candidate: -candidate.score)

@@ -18,6 +18,7 @@ from locans.media import files
 FORMATS = ("JPEG", "PNG", "HEIF", "AVIF", "WEBP", "TIFF", "BMP", "GIF")  # none that runs another program
 LONGEST = 3200  # pixels kept along the longer side; nothing here sees more
 SHORTEST = 32  # pixels
+NARROWEST = 25  # times as long as it is wide
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class Photo:
             with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
                 stored = image.size
                 limits.PHOTO.check(stored[0] * stored[1] / 1e6, path.name)
+                if min(stored) < max(SHORTEST, max(stored) / NARROWEST):
+                    raise InputError(f"{path.name} is too small or too narrow to show a panel.")
                 image.draft("RGB", _fitted(stored, LONGEST))  # a JPEG shrinks as it decodes
                 upright = _opaque(ImageOps.exif_transpose(image))
         except InputError:
@@ -44,8 +47,6 @@ class Photo:
             raise InputError(f"{path.name} is not a photo: use JPEG, HEIC, PNG or WebP.") from None
         except (OSError, ValueError, SyntaxError, EOFError, RuntimeError):
             raise InputError(f"{path.name} is incomplete or damaged.") from None
-        if min(stored) < SHORTEST:
-            raise InputError(f"{path.name} is too small to show a panel.")
         turned = (upright.width > upright.height) != (stored[0] > stored[1])
         size = (stored[1], stored[0]) if turned else stored
         return cls(

@@ -1,4 +1,4 @@
-"""Instructions as lines of text: subtitles, AssistQ's script.txt, and manuals in text or PDF."""
+"""Instructions as lines of text: subtitles, AssistQ's script.txt, and manuals as text."""
 
 import re
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from locans import limits
 from locans.errors import InputError
 from locans.media import files
 from locans.media.cues import parse_cues
-from locans.media.pdf import pdf_text
+from locans.media.pdf import is_pdf
 from locans.spans import Span, clock
 from locans.text.tidy import printable
 
@@ -29,11 +29,10 @@ class Line:
 
 
 def read_script(path: str | Path) -> list[Line]:
-    """The lines of subtitles, or of a text or PDF file. Its content tells which it is, not its name."""
+    """The lines of subtitles, or of a text file. Its content tells which it is, not its name."""
     path = files.existing(path)
-    with path.open("rb") as file:
-        if b"%PDF-" in file.read(1024):
-            return _manual(pdf_text(path), path.name)
+    if is_pdf(path):
+        raise InputError(f"{path.name} is a PDF, and not subtitles or a text file.")
     limits.SCRIPT.check(path.stat().st_size / BYTES_PER_CHARACTER, path.name)
     return parse_script(files.read_text(path), path.name)
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from locans.models.device import Runtime
     from locans.models.ocr import Ocr
     from locans.models.reader import Reader
+    from locans.models.reranker import Reranker
     from locans.models.sentences import Sentences
     from locans.models.siglip import Siglip
     from locans.models.whisper import Whisper
@@ -115,6 +116,12 @@ class Models:
         from locans.models.reader import Reader
 
         return shared(Reader, self.settings.reader, self.runtime)
+
+    @on_first_use
+    def reranker(self) -> "Reranker":
+        from locans.models.reranker import Reranker
+
+        return shared(Reranker, self.settings.reranker, self.runtime)
 
     @on_first_use
     def ocr(self) -> "Ocr":

@@ -12,6 +12,7 @@ import numpy as np
 from locans.media.buttons import Box
 
 LEAST_CONFIDENCE = 0.6
+NARROWEST = 10  # times as long as wide. A narrower picture is padded, since its short side would be enlarged
 SURE = 0.9  # for a key that may hold only a symbol, which would be read as some letter
 
 
@@ -28,7 +29,8 @@ class Ocr:
 
     def read(self, pixels: np.ndarray) -> list[Text]:
         """Each run of print in an RGB picture, with its box in that picture's pixels."""
-        found = self._run(pixels, search=True)
+        missing = [max(0, max(pixels.shape[:2]) // NARROWEST - side) for side in pixels.shape[:2]]
+        found = self._run(np.pad(pixels, [(0, missing[0]), (0, missing[1]), (0, 0)]), search=True)
         if getattr(found, "txts", None) is None:
             return []
         return [

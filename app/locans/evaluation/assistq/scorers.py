@@ -7,7 +7,6 @@ from typing import Protocol
 import numpy as np
 
 from locans.datasets.assistq import Question, Sample, control_key, named_controls, plain_text
-from locans.guide import words
 from locans.guide.appliance import Appliance
 from locans.guide.guide import Guide
 from locans.guide.result import PRETRAINED, Step
@@ -15,6 +14,7 @@ from locans.media.cache import Cache
 from locans.media.video import VideoFile
 from locans.models.loader import Models
 from locans.settings import Settings
+from locans.text.stems import stems
 
 # A candidate's logit is the sum of these weights, each times a match from 0 to 1.
 CONTROL = 5.0  # its controls are the next in the plan
@@ -83,7 +83,8 @@ class PlanScorer:
             }
             for question, by_image in zip(sample.questions, readings, strict=True):
                 if any(step.image == image for step in question.steps):
-                    by_image[image] = Reading(self.guide.ask(appliance, question.text).steps, labels, said)
+                    steps = self.guide.ask(appliance, question.text).steps
+                    by_image[image] = Reading([step for step in steps if not step.optional], labels, said)
         return [
             follow_plan(question, read, embed)
             for question, read in zip(sample.questions, readings, strict=True)
@@ -133,7 +134,7 @@ def _telling_words(candidates: Sequence[str], question: str, sentence: str) -> n
 
     The question's count double, since an instruction's own values are only examples.
     """
-    stems = [set(words.stems(plain_text(candidate))) for candidate in candidates]
-    common, asked, told = set.intersection(*stems), set(words.stems(question)), set(words.stems(sentence))
-    shares = [[1.0 if stem in asked else 0.5 * (stem in told) for stem in own - common] for own in stems]
+    said = [set(stems(plain_text(candidate))) for candidate in candidates]
+    common, asked, told = set.intersection(*said), set(stems(question)), set(stems(sentence))
+    shares = [[1.0 if stem in asked else 0.5 * (stem in told) for stem in own - common] for own in said]
     return np.array([sum(share) / max(len(share), 1) for share in shares])

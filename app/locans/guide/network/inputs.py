@@ -1,23 +1,46 @@
 """One appliance with all its questions, as tensors for the context grounding network."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from locans.datasets.assistq import Question, Sample, control_key, named_controls, plain_text
+from locans.datasets.assistq import ChoiceStep, Sample, control_key, named_controls, plain_text
 from locans.guide.network.features import Extractor
-from locans.media.buttons import Button
+from locans.media.buttons import Box
 from locans.media.photo import Photo
-from locans.media.script import Line
 from locans.media.video import VideoFile
 
 LATER_CONTROL = 0.5  # weight of a candidate's next control against the one before, so that their order counts
 UNKNOWN = -100  # a step's right candidate; cross-entropy ignores it
 
-Panel = tuple[Photo, Sequence[Button]]
+
+class Option(NamedTuple):
+    """A candidate for a step."""
+
+    text: str
+    controls: tuple[
+        int | None, ...
+    ]  # that it names, counted through all the panels; None for one without a box
+
+
+class Choice(NamedTuple):
+    """A step of an answer."""
+
+    options: tuple[Option, ...]
+    correct: int | None = None
+
+
+class Problem(NamedTuple):
+    """What the network is asked about one appliance."""
+
+    questions: Sequence[tuple[str, Sequence[Choice]]]
+    panels: Sequence[tuple[Photo, Sequence[Box]]]
+    script: Sequence[str]
+    video: VideoFile | None
 
 
 @dataclass(frozen=True)
@@ -52,47 +75,53 @@ class Inputs:
 
 
 def sample_inputs(extractor: Extractor, sample: Sample) -> Inputs:
-    panels = {image: sample.panel(image) for image in sample.images}
-    return make_inputs(extractor, sample.questions, panels, sample.script, VideoFile.open(sample.video))
+    return make_inputs(extractor, problem_of(sample))
 
 
-def make_inputs(
-    extractor: Extractor,
-    questions: Sequence[Question],
-    panels: Mapping[str, Panel],
-    script: Sequence[Line],
-    video: VideoFile | None,
-) -> Inputs:
-    """`panels` has each step's image. A control without a box there adds nothing to its candidate."""
-    steps = [
-        (q, turn, step) for q, question in enumerate(questions) for turn, step in enumerate(question.steps)
-    ]
+def problem_of(sample: Sample) -> Problem:
+    """AssistQ's candidates name their controls by tags, which its buttons.csv gives a box on each photo."""
+    panels, columns = [], dict[tuple[str, str], int]()
+    for image in sample.images:
+        photo, buttons = sample.panel(image)
+        boxes = {control_key(button.name): button.box for button in buttons if button.box}
+        columns |= {(image, key): n for n, key in enumerate(boxes, len(columns))}
+        panels.append((photo, list(boxes.values())))
+
+    def choice(step: ChoiceStep) -> Choice:
+        options = (
+            Option(plain_text(text), tuple(columns.get((step.image, key)) for key in named_controls(text)))
+            for text in step.candidates
+        )
+        return Choice(tuple(options), step.correct)
+
+    questions = [(question.text, [choice(step) for step in question.steps]) for question in sample.questions]
+    return Problem(questions, panels, [line.text for line in sample.script], VideoFile.open(sample.video))
+
+
+def make_inputs(extractor: Extractor, problem: Problem) -> Inputs:
+    questions, panels, script, video = problem
+    steps = [(q, turn, step) for q, (_, answer) in enumerate(questions) for turn, step in enumerate(answer)]
     candidates = [
-        (s, slot, text) for s, (_, _, step) in enumerate(steps) for slot, text in enumerate(step.candidates)
+        (s, slot, one) for s, (*_, step) in enumerate(steps) for slot, one in enumerate(step.options)
     ]
-    texts = {text: i for i, text in enumerate(dict.fromkeys(plain_text(text) for *_, text in candidates))}
-    boxes = {
-        image: {control_key(b.name): b.box for b in buttons if b.box}
-        for image, (_, buttons) in panels.items()
-    }
-    columns = {name: i for i, name in enumerate((image, key) for image in boxes for key in boxes[image])}
-    weights = np.zeros((len(candidates), len(columns)), np.float32)
-    for row, (s, _, text) in enumerate(candidates):
-        for place, key in enumerate(named_controls(text)):
-            if (column := columns.get((steps[s][2].image, key))) is not None:
+    texts = {text: i for i, text in enumerate(dict.fromkeys(option.text for *_, option in candidates))}
+    weights = np.zeros((len(candidates), sum(len(boxes) for _, boxes in panels)), np.float32)
+    for row, (*_, option) in enumerate(candidates):
+        for place, column in enumerate(option.controls):
+            if column is not None:
                 weights[row, column] += LATER_CONTROL**place
 
-    controls = [extractor.controls(panels[image][0], list(boxes[image].values())) for image in boxes]
-    tokens = extractor.tokens([question.text for question in questions])
+    controls = [extractor.controls(photo, boxes) for photo, boxes in panels]
+    tokens = extractor.tokens([text for text, _ in questions])
     step_turn, candidate_step = torch.tensor([s[1] for s in steps]), torch.tensor([c[0] for c in candidates])
     return Inputs(
         frames=torch.tensor(extractor.frames(video)),
-        script=torch.tensor(extractor.sentences([line.text for line in script if line.text.strip()])),
+        script=torch.tensor(extractor.sentences([text for text in script if text.strip()])),
         tokens=torch.tensor(np.concatenate(tokens)),
         controls=torch.tensor(np.concatenate(controls)),
         texts=torch.tensor(extractor.sentences(list(texts))),
         token_question=torch.tensor([q for q, states in enumerate(tokens) for _ in states]),
-        candidate_text=torch.tensor([texts[plain_text(text)] for *_, text in candidates]),
+        candidate_text=torch.tensor([texts[option.text] for *_, option in candidates]),
         candidate_controls=torch.tensor(weights / weights.sum(1, keepdims=True).clip(1e-6)),
         candidate_step=candidate_step,
         candidate_slot=torch.tensor([slot for _, slot, _ in candidates]),
@@ -102,5 +131,5 @@ def make_inputs(
             (torch.where(step_turn == turn)[0], torch.where(step_turn[candidate_step] == turn)[0])
             for turn in range(int(step_turn.max()) + 1)
         ),
-        sizes=tuple(tuple(len(step.candidates) for step in question.steps) for question in questions),
+        sizes=tuple(tuple(len(step.options) for step in answer) for _, answer in questions),
     )

@@ -6,15 +6,14 @@ from pathlib import Path
 
 import torch
 
-from locans.datasets import assistq
+from locans.datasets.assistq import Sample
 from locans.guide.network.features import AqtcFeatureRecipe, Extractor
-from locans.guide.network.inputs import Inputs, make_inputs, sample_inputs
+from locans.guide.network.inputs import Choice, Inputs, Option, Problem, make_inputs, sample_inputs
 from locans.guide.network.model import Architecture, GroundingNetwork
 from locans.guide.result import Step
 from locans.media.buttons import Button
 from locans.media.cache import Cache
 from locans.media.photo import Photo
-from locans.media.script import Line
 from locans.media.video import VideoFile
 from locans.models.checkpoint import Checkpoint
 from locans.models.device import Runtime
@@ -42,7 +41,7 @@ class TrainedRanker:
         extractor = Extractor(recipe, runtime, cache)
         return cls(found.name, found.trained_on, network.eval().to(extractor.runtime.device), extractor)
 
-    def score(self, sample: assistq.Sample) -> list[list[list[float]]]:
+    def score(self, sample: Sample) -> list[list[list[float]]]:
         """A probability for each candidate of each step of each question."""
         return self._probabilities(sample_inputs(self.extractor, sample))
 
@@ -52,25 +51,23 @@ class TrainedRanker:
         steps: Sequence[Step],
         buttons: Sequence[Button],
         photo: Photo,
-        script: Sequence[Line],
+        script: Sequence[str],
         video: VideoFile | None,
     ) -> list[list[float]]:
         """For each step, a probability for each button. The network sees their looks, not their names."""
         if not steps or not buttons:
             return [[] for _ in steps]
-        if not 0 < sum(bool(line.text.strip()) for line in script) <= LONGEST_SCRIPT:
-            script = [Line(step.text) for step in steps]
-        tagged = [Button(f"button{i}", button.box) for i, button in enumerate(buttons)]
-        texts = [assistq.plain_text(step.text) for step in steps]  # a manual's own tags name no control
+        if not 0 < sum(bool(text.strip()) for text in script) <= LONGEST_SCRIPT:
+            script = [step.text for step in steps]
+        panel = photo, [button.box for button in buttons if button.box]
+        # Training's candidates end with their control's tag, which the network reads as "button".
         choices = [
-            assistq.ChoiceStep(tuple(f"{text} <{b.name}>" for b in tagged), "", None) for text in texts
+            Choice(tuple(Option(f"{step.text} button", (n,)) for n in range(len(buttons)))) for step in steps
         ]
         size, ranked = max(1, MOST_CANDIDATES // len(buttons)), []
         for start in range(0, len(choices), size):
-            asked = assistq.Question(question, tuple(choices[start : start + size]))
-            ranked += self._probabilities(
-                make_inputs(self.extractor, [asked], {"": (photo, tagged)}, script, video)
-            )[0]
+            problem = Problem([(question, choices[start : start + size])], [panel], script, video)
+            ranked += self._probabilities(make_inputs(self.extractor, problem))[0]
         return ranked
 
     @torch.inference_mode()

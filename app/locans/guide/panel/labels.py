@@ -4,15 +4,13 @@ import re
 from collections.abc import Iterator, Sequence
 from statistics import median
 
-import cv2
 import numpy as np
 
 from locans import limits
 from locans.guide.panel.contents import Panel, printed_in
 from locans.guide.panel.pairing import SURE, Known, labels_of, paired, piece_of, tidy, twins
 from locans.guide.panel.shapes import Shape
-from locans.guide.reading.names import name_of
-from locans.media.buttons import Box, Button
+from locans.media.buttons import Button
 from locans.models.ocr import Text
 
 _GENERIC = re.compile(r"(?:button|knob|lever|key|dial|switch|control)?[ _-]*\d+$", re.IGNORECASE)
@@ -99,29 +97,6 @@ def read_labels(panel: Panel, buttons: Sequence[Button], known: Known) -> dict[B
             ):
                 labels.setdefault(button, tidy(mark))
     return labels
-
-
-def realigned(buttons: Sequence[Button], found: Sequence[Button]) -> list[Button] | None:
-    """Boxes drawn on a picture that is not at hand, moved to where their names were found on this one.
-
-    None if too few names were found, or if the boxes are in place already.
-    """
-    seen = {name_of(button.name): button.box for button in found if button.box and not is_nameless(button)}
-    pairs = {b: (b.box, seen[name_of(b.name)]) for b in buttons if b.box and name_of(b.name) in seen}
-    off = [np.hypot(*np.subtract(old.centre, new.centre)) / min(new[2:]) for old, new in pairs.values()]
-    if len(pairs) < 3 or median(off) < 0.3:
-        return None
-    old, new = (np.array([pair[side].centre for pair in pairs.values()]) for side in (0, 1))
-    matrix, _ = cv2.estimateAffinePartial2D(old, new, method=cv2.LMEDS)
-    if matrix is None:
-        return None
-    scale = float(np.hypot(*matrix[0, :2]))
-
-    def moved(box: Box) -> Box:
-        x, y = matrix @ (*box.centre, 1)
-        return Box(x - box.w * scale / 2, y - box.h * scale / 2, box.w * scale, box.h * scale).rounded()
-
-    return [Button(b.name, pairs[b][1] if b in pairs else b.box and moved(b.box)) for b in buttons]
 
 
 def is_nameless(button: Button) -> bool:

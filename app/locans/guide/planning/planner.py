@@ -1,252 +1,240 @@
-"""From a question to steps: locate an instruction for each part, then complete and order their procedures."""
+"""A question to a plan: locate its section, quote that whole, and mark what the question does not need."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
-from locans.guide.planning import roles, values
-from locans.guide.planning.locate import NAMES_IT, Anchor, locate
-from locans.guide.planning.manual import Embed, Manual
-from locans.guide.planning.request import Request, parse_request
-from locans.guide.planning.roles import Role
-from locans.guide.planning.search import Search
-from locans.guide.reading.instructions import KEYPAD, UNNAMED
-from locans.guide.reading.mentions import Force
-from locans.guide.result import Candidate, Step
+from locans.guide.controls.names import name_of, synonyms
+from locans.guide.planning.lexicon import SYNONYM, Embed, coverage, stems_of
+from locans.guide.planning.locate import Match, Rerank, doubt_features, ranked, shortlist
+from locans.guide.planning.manual import Manual
+from locans.guide.planning.needs import Need, is_main, is_refused, needs
+from locans.guide.planning.request import FACT, TASK, Request
+from locans.guide.planning.steps import Group, grouped, is_warning, step_of, with_digits
+from locans.guide.reading.sentences import ORDER, Sentence, kind_of
+from locans.guide.result import Alternative, Plan, Step
 from locans.media.buttons import Button
+from locans.models.fitted import Fitted
 
-RUNNERS_UP = 4
-SHARPNESS = 12.0  # turns scores into shares that sum to 1
+WEIGHTS = "guide"
+COVERED, SURE, NEEDED = 0.5, 0.7, 0.5  # the least fitted chances
+SURE_WITHOUT_KEY_WORD = 0.9  # for a section that lacks one of the question's rare words
+ALTERNATIVES = 2
+LONGEST_ANSWER = 700  # characters in a section that is an answer as it stands
+MOST_ASIDES = 2  # parts of a question that are located on their own
 
-
-def plan_steps(question: str, manual: Manual, embed: Embed) -> tuple[list[Step], list[str]]:
-    """The steps, and a note for each part of the question that the instructions do not cover."""
-    request = parse_request(question, manual.lexicon)
-    searches = manual.search(request.parts, embed, request.several) if manual.instructions else []
-    anchors, missed = locate(manual, request, searches)
-    if request.parts and not anchors and not (request.power and request.start):
-        return [], []
-    chosen = _ordered(manual, request, anchors)
-    steps = [step for step in _steps(manual, request, anchors, chosen) if step]
-    notes = [f"The instructions say nothing about “{part.text}”." for part in missed if steps]
-    for asked, role, what in (
-        (request.power, Role.POWER, "switch it on"),
-        (request.start, Role.START, "start it"),
-    ):
-        if steps and asked and role not in (manual.roles[n] for n in chosen):
-            notes.append(f"The instructions name no button to {what}.")
-    return steps, notes
+NOT_COVERED = "The instructions do not cover this question."
+GUESS = "This is a guess: nothing in the instructions matches the question well."
+CUT = "This is one part of a long section."
 
 
-def _procedure(manual: Manual, request: Request, anchor: Anchor, located: set[int]) -> list[int]:
-    """The steps of the anchor's procedure that this request needs, up to the one that starts it."""
-    instruction = manual.instructions[anchor.n]
-    members = manual.procedures[instruction.procedure]
-    starts = [
-        n for n in members if manual.roles[n] == Role.START and not roles.is_optional(manual.instructions[n])
-    ]
-    first = max((n + 1 for n in starts if n < anchor.n), default=0)
-    last = min((n for n in starts if n >= anchor.n), default=members[-1])
-    listed = instruction.sentence.item is not None
-    if not anchor.whole and (
-        roles.undoes(instruction) or manual.roles[anchor.n] == Role.POWER or (listed and first)
-    ):
-        return [anchor.n]
-    whole = anchor.whole and len(request.parts) < 3
-    kept: list[int] = []
-    latest = None  # the last step with a control, whether kept or not
-    for n in (n for n in members if first <= n <= last):
-        step, role = manual.instructions[n], manual.roles[n]
-        continues = latest is not None and latest in kept and manual.roles[latest] != Role.POWER
-        if n in located:
-            keep = True
-            if role == Role.VALUE and latest is not None and not continues and not listed:
-                kept.append(latest)
-        elif role == Role.VALUE:
-            keep = (continues and (not listed or _serves(manual, latest, n))) or (
-                whole and not roles.is_optional(step)
-            )
-            keep &= step.force >= Force.IMPLIED and not step.sentence.aside
-        elif (
-            roles.is_optional(step)
-            or roles.undoes(step)
-            or step.sentence.example != instruction.sentence.example
-        ) or (not listed and roles.is_combination(step) and not step.follows):
-            keep = False
-        elif role == Role.ACTION:
-            keep = whole and (listed or not instruction.buttons or step.span is not None)
-        elif role in (Role.POWER, Role.PROGRAM):
-            keep = whole or n < anchor.n
-        elif role == Role.START:
-            keep = n > anchor.n
-        else:
-            again = listed and any(step.buttons == manual.instructions[m].buttons for m in kept) and continues
-            onward = not listed and n > anchor.n and continues and step.follows
-            called = anchor.search.in_name[n].max(initial=0) >= NAMES_IT or roles.is_optional(instruction)
-            opens = (
-                listed
-                and called
-                and n < anchor.n
-                and all(manual.roles[m] != Role.SETTING for m in members if m < n)
-            )
-            keep = whole or again or opens or (onward and step.span is not None)
-        if keep:
-            kept.append(n)
-        if step.buttons and not step.sentence.example > instruction.sentence.example:
-            latest = n
-    return kept
+@dataclass(frozen=True)
+class Located:
+    matches: list[Match]  # the best first
+    covered: float  # the chance that the manual covers the question
+    right: float  # the chance that the first match answers it
+
+    @property
+    def sure(self) -> bool:
+        has_key_words = self.matches[0].features["key words"] >= SYNONYM
+        return self.right >= (SURE if has_key_words else SURE_WITHOUT_KEY_WORD)
 
 
-def _serves(manual: Manual, owner: int | None, n: int) -> bool:
-    """Whether a step enters the value of the step before, and is no setting of its own."""
-    text = manual.instructions[n].text.lower()
-    return owner is not None and ("delay" not in text or "delay" in manual.instructions[owner].text.lower())
+@dataclass(frozen=True, eq=False)
+class Planner:
+    embed: Embed
+    rerank: Rerank
+    weights: Fitted
 
+    def plan(self, question: str, manual: Manual, section: int | None = None) -> Plan:
+        """`section` is one that the user chose, in place of the best match."""
+        request = Request.of(question)
+        located = self.locate(request, manual)
+        if section is None and located.covered < COVERED:
+            return Plan(question, notes=(NOT_COVERED,), alternatives=_alternatives(located.matches, ()))
+        best = (
+            located.matches[0]
+            if section is None
+            else shortlist(request, manual, self.embed, self.rerank, section)[0]
+        )
+        plan = self._quote(request, best, manual)
+        if section is None:
+            plan = self._with_other_parts(plan, request, manual)
+        sure = best.index == located.matches[0].index and located.sure
+        notes = [*([] if sure or section is not None else [GUESS]), *([] if best.section.whole else [CUT])]
+        others = _alternatives(located.matches, best.section.sentences)
+        return replace(plan, sure=sure, notes=(*notes, *plan.notes), alternatives=others)
 
-def _ordered(manual: Manual, request: Request, anchors: Sequence[Anchor]) -> list[int]:
-    """Power, the settings in the order of the procedure that has most of them, start, and what follows it."""
-    instructions = manual.instructions
-    uses = Counter(instructions[a.n].procedure for a in anchors)
-    kept: list[Anchor] = []
-    for anchor in sorted(anchors, key=lambda a: (-uses[instructions[a.n].procedure], -a.search.scores[a.n])):
-        if not any(_same_use(manual, anchor.n, other.n) for other in kept):
-            kept.append(anchor)
-    located = {anchor.n for anchor in kept}
-    late = [a.n for a in kept if a.search.part.after_start and roles.is_held(instructions[a.n])]
-    groups: dict[int, list[int]] = {}
-    for anchor in kept:
-        taken = [n for group in groups.values() for n in group]
-        own = instructions[anchor.n].procedure
-        for n in _procedure(manual, request, anchor, located):
-            repeats = any(
-                instructions[m].procedure != own and _same_use(manual, n, m) for m in [*taken, *located]
-            )
-            if n not in taken and (n in located or not repeats or manual.roles[n] == Role.VALUE):
-                groups.setdefault(own, []).append(n)
-    asked = [instructions[anchor.n].procedure for anchor in anchors]
-    chosen = [n for own in sorted(groups, key=asked.index) for n in sorted(groups[own])]
-    for role, wanted in ((Role.POWER, request.power), (Role.START, request.start)):
-        if wanted and role not in (manual.roles[n] for n in chosen):
-            chosen += _usual(manual, role)
-    chosen += _always(manual, [n for n in chosen if n in located], {manual.roles[n] for n in chosen})
-    if request.start is False:
-        chosen = [n for n in chosen if manual.roles[n] != Role.START]
-    if len({instructions[n].procedure for n in chosen}) == 1:
-        return sorted(chosen)
-    rank = {Role.POWER: 0, Role.START: 3}
-    first = {own: manual.roles[min(group)] for own, group in groups.items()}
-    return sorted(
-        chosen,
-        key=lambda n: (
-            4
-            if n in late
-            else rank.get(
-                manual.roles[n],
-                1 if Role.PROGRAM in (manual.roles[n], first.get(instructions[n].procedure)) else 2,
-            )
-        ),
-    )
+    def locate(self, request: Request, manual: Manual) -> Located:
+        matches = ranked(shortlist(request, manual, self.embed, self.rerank), self.weights["rank"])
+        doubts = doubt_features(request, matches, self.weights["rank"])
+        return Located(matches, *(float(self.weights[name].chance(doubts)) for name in ("covered", "right")))
 
-
-def _same_use(manual: Manual, n: int, m: int) -> bool:
-    first, second = manual.instructions[n], manual.instructions[m]
-    if manual.roles[n] == manual.roles[m] and manual.roles[n] in (Role.POWER, Role.START):
-        return True
-    same = first.buttons == second.buttons and first.buttons not in ((), (UNNAMED,))
-    return n == m or (
-        same and roles.is_held(first) == roles.is_held(second) and manual.roles[n] == manual.roles[m]
-    )
-
-
-def _always(manual: Manual, located: Sequence[int], present: set[Role]) -> list[int]:
-    """A talk says once how every use begins and ends: "First, ...", "When everything is set, ..."."""
-    settings = [n for n in located if manual.roles[n] in (Role.PROGRAM, Role.SETTING, Role.VALUE)]
-    settings = [
-        n
-        for n in settings
-        if not roles.is_held(manual.instructions[n]) and not roles.undoes(manual.instructions[n])
-    ]
-    if not settings:
-        return []
-    general = [
-        n for n, i in enumerate(manual.instructions) if i.sentence.item is None and roles.is_general(i)
-    ]
-    starts = [n for n in general if manual.roles[n] == Role.START and n > max(settings)]
-    powers = [n for n in general if manual.roles[n] == Role.POWER and n < min(settings) and starts]
-    return [n for n in (*powers[:1], *starts[:1]) if manual.roles[n] not in present]
-
-
-def _usual(manual: Manual, role: Role) -> list[int]:
-    """The plainest instruction that switches on, or starts."""
-
-    def plainness(n: int) -> tuple[bool, ...]:
-        i = manual.instructions[n]
-        placed = all(button.box for button in i.buttons)
-        return (
-            placed,
-            i.force > Force.LISTED,
-            not roles.is_optional(i),
-            i.force == Force.TOLD,
-            i.sentence.item is not None,
+    def _quote(self, request: Request, match: Match, manual: Manual) -> Plan:
+        section = match.section
+        answer = self._answer(request, match, manual)
+        warned = [s for s in section.sentences if is_warning(s, manual) and s not in answer]
+        rest = [sentence for sentence in section.sentences if sentence not in warned]
+        operates = any(sentence in manual.operations for sentence in rest)
+        steps = self._steps(request, match, rest, manual) if operates or set(rest) - set(answer) else []
+        if request.kind == FACT:
+            steps = [replace(step, optional=step.optional or not step.buttons) for step in steps]
+        warnings = [*section.inherited, *warned]
+        read = (*match.passage.sentences[:1], *section.sentences)
+        pages = [place.page for s in read for place in s.places] + [s.page for s in steps if s.page]
+        return Plan(
+            request.text,
+            tuple(steps),
+            title=section.title or section.sentences[0].heading,
+            answer=_quoted(answer, manual),
+            warnings=tuple(
+                dict.fromkeys(" ".join(s.text for s in one) for one in _paragraphs(warnings, manual))
+            ),
+            pages=tuple(dict.fromkeys(pages)),
+            places=tuple(place for sentence in answer or warnings for place in sentence.places),
         )
 
-    having = [n for n, own in enumerate(manual.roles) if own == role]
-    return [max(having, key=plainness)] if having else []
+    def _answer(self, request: Request, match: Match, manual: Manual) -> Sequence[Sentence]:
+        """For a fact, its sentence. For a fault, or where there is nothing to do, the row or the passage."""
+        sentences, home = match.section.sentences, manual.home[match.passage.sentences[0]]
+        doing = [
+            s for s in sentences if s in manual.operations or (s.kind == ORDER and not is_warning(s, manual))
+        ]
+        if request.kind == TASK and doing:
+            return ()
+        if len(match.section.text) <= LONGEST_ANSWER and (
+            request.kind != FACT or home.kind == "row" or not doing
+        ):
+            return sentences
+        read = match.passage.sentences
+        if request.kind != FACT:
+            return read
+        best = int(np.argmax(self.rerank(request.text, [sentence.text for sentence in read])))
+        return [
+            read[best],
+            *(s for s in read[best + 1 : best + 2] if not s.opens or read[best].text.endswith(":")),
+        ]
 
+    def _steps(
+        self, request: Request, match: Match, sentences: Sequence[Sentence], manual: Manual
+    ) -> list[Step]:
+        found = [
+            n for n in needs(request, match, manual, self.embed) if not is_refused(n.button, request, manual)
+        ]
+        chances = {need: self.weights["needed"].chance(need.features) for need in found}
+        inside = [need for need in found if need.inside]
+        wanted = [need for need in found if chances[need] >= NEEDED]
+        if inside and not wanted and request.kind == TASK:
+            wanted = [max(inside, key=chances.__getitem__)]
+        buttons = {need.button for need in wanted}
 
-def _steps(
-    manual: Manual, request: Request, anchors: Sequence[Anchor], chosen: Sequence[int]
-) -> Iterator[Step | None]:
-    for position, n in enumerate(chosen):
-        instruction = manual.instructions[n]
-        own = [a for a in anchors if a.n == n or _same_use(manual, a.n, n)]
-        near = own or [a for a in anchors if manual.instructions[a.n].procedure == instruction.procedure]
-        parts = [a.search.part for a in near] or list(request.parts)
-        buttons = values.narrowed(instruction, parts, any(a.whole for a in own), manual.names)
-        notes = []
-        if KEYPAD in buttons:
-            before = manual.instructions[chosen[position - 1]] if position else None
-            value = values.value_for(instruction, before, request.parts)
-            literal = "" if instruction.sentence.example else instruction.digits
-            keys = values.digits(value) if value else literal
-            at = buttons.index(KEYPAD)
-            buttons = (*buttons[:at], *values.number_keys(keys, manual.names), *buttons[at + 1 :])
-            notes += [f"For your value, press {', '.join(keys)}."] if value else []
-        if instruction.buttons and not buttons:
-            continue
-        unplaced = list(dict.fromkeys(b.name for b in buttons if b.box is None and b != UNNAMED))
-        if UNNAMED in buttons:
-            notes.append("The instructions do not name this button, so it cannot be placed on the photo.")
-        elif unplaced:
-            notes.append(f"“{'” and “'.join(unplaced)}” cannot be placed on the photo.")
-        elif instruction.seen:
-            notes.append("This is the button that the hand touches in the video.")
-        sentence, span, remark = instruction.sentence, instruction.span, instruction.remark
-        if span and remark and remark.span:
-            span = span._replace(end=max(span.end, remark.span.end))
-        step = Step(
-            instruction.text[:1].upper() + instruction.text[1:],
-            tuple(manual.names.given.get(button, button) for button in buttons if button != UNNAMED),
-            span,
-            sentence.label or sentence.heading,
-            " ".join(notes),
-            detail=remark.text if remark else "",
-            source=sentence.text,
-        )
-        yield replace(step, candidates=_candidates(manual, own[0].search, step)) if own else step
-
-
-def _candidates(manual: Manual, search: Search, step: Step) -> tuple[Candidate, ...]:
-    """Each button's share of the match with a part, by its best instruction."""
-    best: dict[Button, float] = {}
-    for n in np.argsort(search.scores):
-        best |= {
-            manual.names.given.get(b, b): search.scores[n] for b in manual.instructions[n].buttons if b.box
+        groups = grouped(sentences, manual)
+        main = {
+            b
+            for g in groups
+            if is_main(g[0]) and g[0] in manual.operations
+            for b in manual.operations[g[0]].buttons
         }
-    if len(best) < 2 or max(best, key=best.__getitem__) not in step.buttons:
-        return ()  # it was chosen for one word of the part, which these scores do not show
-    shares = np.exp(SHARPNESS * np.array(list(best.values())))
-    ranked = sorted(zip(best, (shares / shares.sum()).tolist(), strict=True), key=lambda pair: -pair[1])
-    return tuple(Candidate(button, share) for button, share in ranked[:RUNNERS_UP])
+        chosen = {need.sentence for need in wanted if need.button not in main}
+        steps = []
+        for n, group in enumerate(groups):
+            if operation := manual.operations.get(group[0]):
+                optional = group[0] not in chosen and not (
+                    is_main(group[0]) and buttons & {*operation.buttons}
+                )
+            else:
+                optional = _only_remarks(group, n, len(groups))
+            steps.append(step_of(group, manual, optional, buttons))
+        for sentence in dict.fromkeys(
+            n.sentence for n in sorted(wanted, key=lambda n: n.part) if not n.inside
+        ):
+            steps.insert(_place_for(sentence, wanted, steps), _spliced(sentence, manual, buttons))
+        return list(with_digits(steps, request, match.section.text, manual))
+
+    def _with_other_parts(self, plan: Plan, request: Request, manual: Manual) -> Plan:
+        """A part of the question that the plan has no words for is located on its own."""
+        said = stems_of(" ".join([plan.title, *(f"{s.section} {s.text} {s.detail}" for s in plan.steps)]))
+        said = said.union(*(manual.printed.get(b, ()) for step in plan.steps for b in step.buttons))
+        tasks = [part for part in request.parts if kind_of(part) == ORDER or Request.of(part).asks_how]
+        left = [part for part in tasks if coverage(manual.lexicon.terms(part, self.embed), said) < 0.4]
+        for part in map(Request.of, left[:MOST_ASIDES] if len(tasks) > 1 else ()):
+            located = self.locate(part, manual)
+            if located.covered < COVERED:
+                plan = replace(plan, notes=(*plan.notes, f"The instructions do not cover “{part.text}”."))
+            elif located.sure and located.matches[0].section.title != plan.title:
+                more = self._quote(part, located.matches[0], manual)
+                first = request.parts.index(part.text) == 0
+                plan = replace(
+                    plan,
+                    steps=(*more.steps, *plan.steps) if first else (*plan.steps, *more.steps),
+                    warnings=tuple(dict.fromkeys((*plan.warnings, *more.warnings))),
+                    pages=tuple(dict.fromkeys((*plan.pages, *more.pages))),
+                )
+        return plan
+
+
+def _quoted(sentences: Sequence[Sentence], manual: Manual) -> str | None:
+    """Their text, and before that of a table's row, its first cell."""
+    texts = []
+    for home, group in groupby(sentences, manual.home.__getitem__):
+        texts += [f"{home.title.rstrip('.:')}:"] * (home.kind == "row") + [
+            sentence.text for sentence in group
+        ]
+    return " ".join(texts) or None
+
+
+def _only_remarks(group: Group, n: int, count: int) -> bool:
+    """Whether a step without a control is only the section's introduction, or a note."""
+    first = group[0]
+    return (
+        count > 1
+        and not (first.number and not first.span and not first.aside)
+        and (first.aside or first.kind != ORDER)
+    )
+
+
+def _spliced(sentence: Sentence, manual: Manual, buttons: set[Button]) -> Step:
+    home = [s for s in manual.home[sentence].sentences if s is sentence or not is_warning(s, manual)]
+    group = next(group for group in grouped(home, manual) if group[0] is sentence)
+    return step_of(group[:2], manual, False, buttons)
+
+
+def _place_for(sentence: Sentence, wanted: Sequence[Need], steps: Sequence[Step]) -> int:
+    """Before the steps that later parts of the question need, and before the one that starts it all."""
+    own = next(need for need in wanted if need.sentence is sentence)
+    if synonyms("power") & {*name_of(own.button.name)} and not own.part:
+        return 0
+    later = {need.button for need in wanted if need.part > own.part and need.inside}
+    later |= {need.button for need in wanted if "start" in name_of(need.button.name)[:1]}
+    later -= {need.button for need in wanted if synonyms("power") & {*name_of(need.button.name)}}
+    return next(
+        (n for n, step in enumerate(steps) if not step.optional and later & {*step.buttons}), len(steps)
+    )
+
+
+def _paragraphs(sentences: Sequence[Sentence], manual: Manual) -> list[list[Sentence]]:
+    """Sentences that follow one another in a paragraph stay together."""
+    paragraphs: list[list[Sentence]] = []
+    for sentence in sentences:
+        home = manual.home.get(sentence)
+        follows = (
+            home and paragraphs and home.sentences[home.sentences.index(sentence) - 1] is paragraphs[-1][-1]
+        )
+        if sentence.opens or not follows:
+            paragraphs.append([])
+        paragraphs[-1].append(sentence)
+    return paragraphs
+
+
+def _alternatives(matches: Sequence[Match], shown: Sequence[Sentence]) -> tuple[Alternative, ...]:
+    """The next best sections that have nothing in common with the one that is shown, or with each other."""
+    found, taken = [], set(shown)
+    for match in matches:
+        if taken.isdisjoint(match.section.sentences):
+            title = match.section.title or textwrap.shorten(match.section.text, 70, placeholder="…")
+            found.append(Alternative(title, tuple(match.section.pages), match.index))
+            taken.update(match.section.sentences)
+    return tuple(found[:ALTERNATIVES])

@@ -1,44 +1,55 @@
-"""Subtitles and transcripts as sentences with times."""
+"""Subtitles and transcripts as sections of sentences with times."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate
 
-from locans.guide import words
-from locans.guide.reading.sentence import Sentence, split_sentences
+from locans.guide.reading.aims import LONG_PAUSE, by_aim
+from locans.guide.reading.sections import Section
+from locans.guide.reading.sentences import Sentence, kind_of, sentence_ranges
+from locans.guide.words import CONTROL_NOUNS, PRESSING
 from locans.media.script import Line
 from locans.spans import Span
+from locans.text.stems import words
 
-LONG_PAUSE = 6.0  # seconds of silence after which a narrator has moved on
+_DANGLING = PRESSING | {"the", "a", "to", "and", "then", "of", "for", "your"}
+
+
+def read_narration(lines: Sequence[Line]) -> list[Section]:
+    """What is said about one task is its steps, in order."""
+    return [
+        Section((), tuple(replace(sentence, item=True, number=n) for n, sentence in enumerate(task, 1)))
+        for task in by_aim(spoken(lines))
+    ]
 
 
 def spoken(lines: Sequence[Line]) -> Iterator[Sentence]:
     """Cues break anywhere, so they are joined and cut again. Within a cue, time runs with the letters."""
-    cues = [(line.text.strip(), line.span) for line in lines if line.span and line.text.strip()]
-    punctuated = 5 * sum(bool(re.search(r"[.!?](?:\s|$)", text)) for text, _ in cues) >= len(cues)
-    runs: list[list[tuple[str, Span]]] = []
-    for text, span in cues:
-        before, earlier = runs[-1][-1] if runs else (".", span)
-        last = ["", *words.split(before)][-1]
-        dangling = last in words.PRESSING or last in ("the", "a", "to", "and", "then", "of", "for", "your")
-        runs_on = dangling or before[-1] == "," or (punctuated and not text[0].isupper())
-        runs_on |= words.stem(["", *words.split(text)[:1]][-1]) in words.stemset(words.CONTROL_NOUNS)
-        if before[-1] in ".!?" or not runs_on or span.start - earlier.end > LONG_PAUSE:
-            runs.append([])
-        runs[-1].append((text, span))
-    block, end = 0, 0.0
-    for run in runs:
-        block += run[0][1].start - end > LONG_PAUSE
-        end = run[-1][1].end
-        joined = " ".join(text for text, _ in run)
-        offsets = [0]
-        for text, _ in run:
-            offsets.append(offsets[-1] + len(text) + 1)
-        for first, after in split_sentences(joined):
+    for cues in _unbroken([line for line in lines if line.text.strip()]):
+        joined = " ".join(cue.text for cue in cues)
+        offsets = [0, *accumulate(len(cue.text) + 1 for cue in cues)]
+        for first, after in sentence_ranges(joined):
             times = []
             for position in (first, after):
-                cue = bisect_right(offsets, position) - 1
-                times.append(
-                    run[cue][1].start + run[cue][1].length * (position - offsets[cue]) / len(run[cue][0])
-                )
-            yield Sentence(joined[first:after].strip(), block=block, span=Span(min(times), max(times)))
+                n = bisect_right(offsets, position) - 1
+                if span := cues[n].span:
+                    times.append(span.start + span.length * (position - offsets[n]) / len(cues[n].text))
+            text = joined[first:after].strip()
+            yield Sentence(text, kind_of(text), span=Span(min(times), max(times)) if times else None)
+
+
+def _unbroken(cues: Sequence[Line]) -> list[list[Line]]:
+    """Runs of cues through which a sentence may go on."""
+    punctuated = 5 * sum(bool(re.search(r"[.!?](?:\s|$)", cue.text)) for cue in cues) >= len(cues)
+    runs: list[list[Line]] = []
+    for cue in (Line(cue.text.strip(), cue.span) for cue in cues):
+        before = runs[-1][-1] if runs else Line(".")
+        runs_on = ["", *words(before.text)][-1] in _DANGLING or [*words(cue.text), ""][0] in CONTROL_NOUNS
+        runs_on |= before.text[-1] == "," or (punctuated and not cue.text[0].isupper())
+        paused = not (before.span and cue.span) or cue.span.start - before.span.end > LONG_PAUSE
+        if before.text[-1] in ".!?" or paused or not runs_on:
+            runs.append([])
+        runs[-1].append(cue)
+    return runs

@@ -25,7 +25,7 @@ def register(engines: dict[str, work.GuideEngineChoice]) -> None:
         buttons: str | None = None,
         engine: str = default,
     ) -> Iterator[Any]:
-        """The steps for a task, from a video or a script and from a photo or a buttons.csv."""
+        """The steps for a task, from a video or a script. A photo or buttons.csv places the buttons."""
         try:
             question = checked_question(question or "")
             materials = Materials.read(video, script, photo, buttons, look_beside=False)

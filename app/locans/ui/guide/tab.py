@@ -8,6 +8,7 @@ from typing import Any
 
 import gradio as gr
 
+from locans.guide.result import Plan
 from locans.media.files import read_json
 from locans.resources import shipped
 from locans.settings import Settings
@@ -18,7 +19,7 @@ from locans.ui.serving import uploads
 from locans.ui.serving.listeners import ENCODING, MODEL_WORK, QUICK, QUIET
 
 HERE = Path(__file__).parent
-SCRIPTS = ("picture.js", "editor.js", "guide.js")
+SCRIPTS = ("picture.js", "manual.js", "editor.js", "guide.js")
 EXAMPLE = shipped("assets") / "guide"
 
 Values = dict[Any, Any]
@@ -37,6 +38,21 @@ def build(settings: Settings, checkpoint: str | None) -> None:
 
 def _read(name: str) -> str:
     return (HERE / name).read_text(encoding="utf-8")
+
+
+def _drawable(plan: Plan) -> dict[str, Any]:
+    """The plan's JSON, with the numbers and the lines in the manual that only the page shows."""
+    steps = [
+        step.to_dict() | {"number": number, "places": step.places}
+        for number, step in zip(plan.numbers, plan.steps, strict=True)
+    ]
+    others = [other.to_dict() | {"section": other.section} for other in plan.alternatives]
+    return plan.to_dict() | {
+        "steps": steps,
+        "alternatives": others,
+        "places": plan.places,
+        "source": plan.source,
+    }
 
 
 class GuideTab:
@@ -79,6 +95,7 @@ class GuideTab:
         self.on([event for file in self.files for event in (file.upload, file.clear, file.delete)], self.take)
         self.on([self.question.submit], self.ask)
         self.on([self.controller.select], self.open_example)
+        self.on([self.controller.apply], self.choose)
         self.on([self.controller.edit], self.edit)
         self.on([self.apply.click], self.correct)
         self.on([self.engine.input], self.take)
@@ -105,6 +122,10 @@ class GuideTab:
         values[self.visit].ask(question)
         filled = dict(zip(self.files, files, strict=True))
         return {**filled, self.question: question, self.drawer: gr.Accordion(open=False)}
+
+    def choose(self, values: Values, event: gr.EventData) -> Values:
+        values[self.visit].choose(int(event.section))
+        return {}
 
     def edit(self, values: Values, event: gr.EventData) -> Values:
         values[self.visit].edit(event.buttons)
@@ -164,7 +185,10 @@ class GuideTab:
             "video": visit.playable and uploads.url(visit.playable),
             "layout": layout and visit.layout_id,
             "buttons": [{"name": button.name, "box": button.box} for button in placed],
-            "plan": plan and plan.to_dict(),
+            "plan": plan and _drawable(plan),
+            "pages": {
+                n: {"picture": uploads.url(p.path), "size": p.size} for n, p in visit.pages.copy().items()
+            },
             "engine": next((name for name, setup in self.engines.items() if setup == visit.setup), ""),
             "notes": visit.notes if layout else [],
             "stage": visit.stage and visit.stage.name,

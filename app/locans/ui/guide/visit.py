@@ -16,6 +16,7 @@ from locans.guide.appliance import Appliance, Materials, own_script
 from locans.guide.result import Plan
 from locans.media import transcode
 from locans.media.buttons import Box, Button, Layout, checked, write_buttons
+from locans.media.pdf import PdfFile, is_pdf
 from locans.media.photo import Photo
 from locans.media.script import Line, format_script, parse_script, read_script
 from locans.media.video import VideoFile
@@ -26,6 +27,7 @@ from locans.ui.serving import uploads
 from locans.ui.serving.relay import Stage, relay
 
 SHOWN = 2000  # pixels along the longer side of the photo that the browser gets
+PAGE_SIDE, MOST_PAGES = 1600, 6  # pixels along the longer side of a manual's page, and pages of one plan
 
 # An upload's path is named after its contents, so it always means the same file.
 _photo, _video = lru_cache(4)(Photo.open), lru_cache(8)(VideoFile.open)
@@ -38,20 +40,28 @@ class Files(NamedTuple):
     buttons: str | None = None
 
 
+class PagePicture(NamedTuple):
+    path: Path
+    size: tuple[int, int]  # pixels
+
+
 @dataclass
 class Visit:
     files: Files = field(default_factory=Files)
     script: tuple[Line, ...] = ()
+    pdf: PdfFile | None = None  # the manual, in place of a script
     picture: Path | None = None  # the photo, or the frame that stands in for one
     layout: Layout | None = None  # on that picture; None until the buttons are known
     own: tuple[Layout, Path | None] | None = None  # boxes that the visitor made, and their picture
     notes: tuple[str, ...] = ()
     question: str = ""
+    section: int | None = None  # the alternative that the visitor chose
     setup: work.GuideEngineChoice = field(default_factory=work.GuideEngineChoice)
     plan: Plan | None = None
     # What the browser is told.
     shown: Path | None = None
     playable: Path | None = None
+    pages: dict[int, PagePicture] = field(default_factory=dict)  # of the manual, by number
     layout_id: str = ""  # changes when the server, and not the visitor, changed the boxes
     stage: Stage | None = None
     error: str = ""
@@ -79,7 +89,9 @@ class Visit:
         if files.video != old.video:
             self.playable = None
         if files.script != old.script or (files.video != old.video and not files.script):
-            self.script, self.layout = (), None
+            self.script, self.pdf, self.pages, self.layout = (), None, {}, None
+        if files != old:
+            self.section = None
         if files.photo != old.photo or (files.video != old.video and not files.photo):
             self.picture = self.shown = self.layout = None
         if files.buttons != old.buttons:
@@ -90,18 +102,26 @@ class Visit:
         if files.buttons and not (self.own and self.own[1]):
             given = Materials(photo=self.photo).with_buttons(Path(files.buttons), look_beside=False)
             self.own = (given.layout, None) if given.layout else None
-        if files.script and not self.script:
+        if self.script or self.pdf:
+            return
+        if files.script and is_pdf(files.script):
+            self.pdf = PdfFile.open(files.script)
+        elif files.script:
             self.script = tuple(read_script(files.script))
-        elif video and not self.script:
+        elif video:
             self.script = own_script(video)
 
     def ask(self, question: str) -> None:
-        self.question = ""
+        self.question, self.section = "", None
         self.question, self.asks = checked_question(question), self.asks + 1
-        Materials.require(*self.files._replace(script="typed") if self.script else self.files)
+        Materials.require(self.files.video, self.script or self.files.script)
+
+    def choose(self, section: int) -> None:
+        """Answer the same question from another section."""
+        self.section, self.asks = section, self.asks + 1
 
     def correct(self, text: str) -> None:
-        self.script = tuple(parse_script(text, "The transcript"))
+        self.script, self.pdf, self.section = tuple(parse_script(text, "The transcript")), None, None
 
     def edit(self, rows: Any) -> None:
         """Take the boxes from the page's editor, as `[name, x, y, w, h]`."""
@@ -115,20 +135,15 @@ class Visit:
         self.layout = replace(
             self.layout, buttons=tuple(checked(b, self.layout.size, "The panel") for b in drawn)
         )
-        self.own = self.layout, self.picture
+        self.own, self.section = (self.layout, self.picture), None
 
     def run(self) -> Iterator[None]:
         """Do whatever is left to do with the models. Yields whenever there is something new to show."""
         files, turn, begun, self.begun = self.files, self.turn, self.begun, self.turn
-        if (
-            begun == turn
-            or self.error
-            or self.plan
-            or not ((files.video or self.script) and (files.video or files.photo or files.buttons))
-        ):
+        if begun == turn or self.error or self.plan or not (files.video or self.script or self.pdf):
             return
         try:
-            for step in work.guide(self._given(), self.question, self.setup):
+            for step in work.guide(self._given(), self.question, self.setup, self.section):
                 if self.turn != turn:
                     return
                 if isinstance(step, Stage):
@@ -138,6 +153,7 @@ class Visit:
                 elif self.layout is None:
                     self._adopt(step)
                 yield
+            yield from self._render_pages()
         finally:
             if self.turn == turn:
                 self.stage = None
@@ -175,13 +191,22 @@ class Visit:
 
     def _given(self) -> Materials | Appliance:
         video = _video(self.files.video) if self.files.video else None
-        if self.layout is not None and self.script:
-            return Appliance(self.script, self.layout.buttons, self.photo, video, self.notes)
+        if self.layout is not None and (self.script or self.pdf):
+            return Appliance(self.script, self.layout.buttons, self.photo, video, self.notes, self.pdf)
         layout, drawn_on = self.own or (None, None)
         if drawn_on and not self.picture:
             layout = None  # they belong to a photo that was taken away, and wait for the next
-        moved = _photo(str(drawn_on)) if layout and drawn_on and drawn_on != self.picture else None
-        return Materials(self.script, video, self.photo, layout, moved)
+        own_photo = _photo(str(drawn_on)) if layout and drawn_on else None
+        return Materials(self.script, video, self.photo, layout, own_photo, self.pdf)
+
+    def _render_pages(self) -> Iterator[None]:
+        pdf, pages = self.pdf, self.pages
+        for number in self.plan.pages[:MOST_PAGES] if self.plan else ():
+            if pdf and number not in pages:
+                (path := uploads.new_file(f"page-{number}.jpg")).write_bytes(pdf.jpeg(number, PAGE_SIDE))
+                with Image.open(path) as picture:
+                    pages[number] = PagePicture(path, picture.size)
+                yield
 
     def _adopt(self, appliance: Appliance) -> None:
         if appliance.photo and not self.picture:

@@ -53,7 +53,7 @@ def warm(setups: Iterable[GuideEngineChoice]) -> None:
 
 @on_gpu
 def guide(
-    given: Materials | Appliance, question: str, setup: GuideEngineChoice
+    given: Materials | Appliance, question: str, setup: GuideEngineChoice, section: int | None = None
 ) -> Iterator[Stage | Appliance | Plan]:
     """The appliance, and then the plan if there is a question."""
 
@@ -65,7 +65,7 @@ def guide(
         appliance = given if isinstance(given, Appliance) else loaded.open(given, progress)
         yield appliance
         if question:
-            yield loaded.ask(appliance, question, progress, ranker)
+            yield loaded.ask(appliance, question, progress, ranker, section)
         else:
             loaded.study(appliance, progress)  # while the visitor types
 

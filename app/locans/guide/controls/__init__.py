@@ -1,0 +1,1 @@
+"""Which controls a sentence tells someone to operate, and which buttons of the panel those are."""

@@ -1,0 +1,96 @@
+"""What every kind of manual is read into first: headings, paragraphs, list items and table rows."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Literal, NamedTuple
+
+from locans.media.buttons import Box
+
+LONGEST_TITLE = 12  # words
+LONGEST_VALUE = 5  # words in a table's cell that says little without the head of its column
+
+MARKER = re.compile(
+    r"(?i:step) ?(\d{1,2})\b[.:)]? ?|\(?(\d{1,2})(?:\)|[.:](?!\d)) ?|([①-⑳❶-❿])\s?|\(?[a-h][.)] "
+    r"|[•■□●○◆◇▪▫►▶‣·∙*※✓✔➢➤↪↳] ?|[-–—] ?(?=[A-Za-z\"“]|$)"
+)
+
+
+class Place(NamedTuple):
+    """A printed line."""
+
+    page: int  # from 1
+    box: Box  # as shares of the page's width and height
+    end: int = 0  # how much of its block's text has been printed by the end of this line
+
+
+@dataclass(frozen=True)
+class Block:
+    text: str  # of a row, its first cell
+    kind: Literal["heading", "paragraph", "item", "row"] = "paragraph"
+    number: int | None = None  # in a numbered list
+    rank: float = 0.0  # how much a heading stands out
+    places: tuple[Place, ...] = ()
+    cells: tuple["Block", ...] = ()  # the rest of a row
+
+
+def listed(block: Block) -> Block:
+    """The block without the bullet or number that it begins with, which makes a paragraph an item."""
+    if not (marker := MARKER.match(block.text)):
+        return block
+    digits, circled = marker[1] or marker[2], marker[3]
+    return replace(
+        block,
+        text=block.text[marker.end() :],
+        kind="item" if block.kind == "paragraph" else block.kind,
+        number=int(digits) if digits else int(unicodedata.numeric(circled)) if circled else block.number,
+        places=tuple(place._replace(end=place.end - marker.end()) for place in block.places),
+    )
+
+
+def joined(first: Block, second: Block, between: str = " ") -> Block:
+    shift = len(first.text) + len(between)
+    later = (place._replace(end=place.end + shift) for place in second.places)
+    return replace(first, text=first.text + between + second.text, places=(*first.places, *later))
+
+
+def could_be_title(text: str) -> bool:
+    """Short, and neither a sentence nor the start of one."""
+    opening = next((letter for letter in text if letter.isalpha()), "")
+    return (
+        opening.isupper()
+        and len(text.split()) <= LONGEST_TITLE
+        and text[0] not in "[("
+        and text[-1] not in ".,;!"
+    )
+
+
+def table(rows: Sequence[Sequence[Sequence[Block]]]) -> Iterator[Block]:
+    """Rows of cells of blocks, as a block for each subject. Rows that share a first cell are one subject."""
+    texts = [[" ".join(block.text for block in cell) for cell in row] for row in rows]
+    heads = texts[0] if all(len(text.split()) <= LONGEST_VALUE for text in texts[0]) else []
+    subjects: list[Block] = []
+    for row, said in zip(rows, texts, strict=True):
+        cells = [list(cell) for cell in row]
+        for cell, head, text in zip(cells[1:], heads[1:], said[1:], strict=False):
+            if len(row) == len(heads) and said is not heads and head and _is_value(text):
+                cell[0] = joined(Block(f"{head}:"), cell[0])
+        number = None
+        if len(cells) > 1 and (digits := re.fullmatch(r"\W*(\d{1,2})?\W*|[①-㊿]", said[0])) and said[0]:
+            number, cells = int(digits[1]) if digits[1] else None, cells[1:]
+        label = reduce(joined, cells[0]) if cells[0] else Block("")
+        rest = tuple(block for cell in cells[1:] for block in cell)
+        if subjects and subjects[-1].kind == "row" and label.text in ("", subjects[-1].text):
+            subjects[-1] = replace(subjects[-1], cells=subjects[-1].cells + rest)
+        elif label.text and rest:
+            subjects.append(replace(label, kind="row", number=number or label.number, cells=rest))
+        else:
+            subjects += [replace(label, kind="item", number=number)] if label.text else rest
+    names_columns = 1 < len(heads) <= 3 and len(subjects) > 2 and not any(map(str.isdigit, "".join(heads)))
+    yield from subjects[1:] if names_columns and all(len(head.split()) <= 2 for head in heads) else subjects
+
+
+def _is_value(text: str) -> bool:
+    return len(text.split()) <= LONGEST_VALUE and any(map(str.isdigit, text))
