@@ -109,7 +109,7 @@ class GuideTab:
         visit = values[self.visit]
         script = visit.script
         self.take(values, event)
-        if visit.script is script and values[self.transcript] not in ("", visit.transcript):
+        if visit.script is script and values[self.transcript] not in (None, "", visit.transcript):
             self.correct(values, event)  # a correction counts, whether or not it was applied
         visit.ask(values[self.question] or "")
         return {self.drawer: gr.Accordion(open=False)}
