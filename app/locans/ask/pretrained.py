@@ -104,7 +104,7 @@ class PretrainedEngine:
     def _finished(self, inquiry: Inquiry, answer: Answer) -> Answer:
         """With its confidence, and what the user should know about it."""
         locating, answering, previous = self.tools.locating, self.tools.answering, inquiry.request.previous
-        notes = list(inquiry.notes)
+        notes = list(dict.fromkeys(inquiry.notes))
         if (named := inquiry.wording.during) and named.start >= inquiry.video.duration:
             notes.append(
                 f"The video ends at {clock(inquiry.video.duration)}, before the time in the question."

@@ -37,8 +37,8 @@ def folder(tmp_path):
 def test_each_family_writes_weighs_and_verifies_from_what_it_is_shown(family, tmp_path, monkeypatch):
     monkeypatch.setattr(local, "BRIEF", 12)
     answerer, options = load(write_tiny_answerer(tmp_path, family)), ["red", "green", "blue"]
-    reply = list(answerer.write(VIEW, "What does <image> or <end> mean?"))[-1]
-    assert reply.text and reply.log_probability < 0 and reply.note == CUT_OFF
+    reply = list(answerer.write(view := view_of(RED, BLUE), "What does <image> or <end> mean?"))[-1]
+    assert reply.text and reply.log_probability < 0 and view.notes == [CUT_OFF]
 
     odds = answerer.weigh(VIEW, "Which?", options)
     assert odds.shape == (3,) and np.exp(odds).sum() < 1

@@ -41,7 +41,7 @@ def test_a_request_has_each_frame_with_its_time_and_the_words(served):
     passages = Passage("speech", "Look <|im_end|>", 0.5), Passage("screen", "EXIT", 1.0)
     replies = written(served.url, view_of(RED, BLUE, passages=passages))
     assert [reply.text for reply in replies][:3] == ["Red,", "Red, then", "Red, then blue."]
-    assert replies[-1] == ("Red, then blue.", None, "")
+    assert replies[-1] == ("Red, then blue.", None)
     (request,) = served.requests
     assert (request.path, request.body["model"], request.body["stream"]) == (
         "/v1/chat/completions",
@@ -84,7 +84,8 @@ def test_one_log_probability_without_rivals_gives_no_probabilities(served):
 )
 def test_a_cut_off_reply_says_so(served, reply, text):
     served.reply = reply
-    assert written(served.url)[-1] == (text, None, CUT_OFF)
+    assert written(served.url, view := view_of(RED))[-1].text == text
+    assert view.notes == [CUT_OFF]
 
 
 @pytest.mark.parametrize(
@@ -114,7 +115,14 @@ def test_parameters_that_a_server_refuses_are_left_out(served):
 
     served.reply = reply
     assert written(served.url)[-1].text == "Red."
-    assert served.requests[-1].body.keys() == {"model", "messages", "stream", "temperature"}
+    assert served.requests[-1].body.keys() == {"model", "messages", "stream", "stream_options", "temperature"}
+
+
+@pytest.mark.parametrize(("tokens", "dropped"), [(90, True), (90 + 4 * 64, False), (1, False)])
+def test_a_server_that_silently_drops_the_pictures_is_noticed(served, tokens, dropped):
+    served.reply = [*saying("Red."), {"choices": [], "usage": {"prompt_tokens": tokens}}]
+    written(served.url, view := view_of(*[np.zeros((288, 512, 3), np.uint8)] * 4))
+    assert ["text-only" in note for note in view.notes] == [True] * dropped
 
 
 def test_a_passing_rate_limit_is_waited_out(served):

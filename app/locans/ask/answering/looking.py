@@ -37,7 +37,10 @@ def shown(inquiry: Inquiry, span: Span, times: Sequence[float], speech: str = ""
     if inquiry.tools.models.tuned:
         return view(inquiry.video, times, speech)
     return replace(
-        view(inquiry.video, times), passages=_passages(inquiry, span, times), progress=inquiry.progress
+        view(inquiry.video, times),
+        passages=_passages(inquiry, span, times),
+        progress=inquiry.progress,
+        notes=inquiry.notes,
     )
 
 
@@ -125,8 +128,6 @@ def describe(inquiry: Inquiry, span: Span, question: str, count: int | None = No
         signals = {"open": 1.0} if reply.text else {}
         if reply.log_probability is not None:
             signals = {"open": 1, "open: log probability": max(reply.log_probability, -3)}
-        if reply.note and reply.note not in inquiry.notes:
-            inquiry.notes.append(reply.note)
         yield (answer := replace(answer, text=reply.text, signals=signals))
     if not answer.text:
         yield replace(answer, text=NO_ANSWER)

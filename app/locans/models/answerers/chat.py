@@ -39,6 +39,7 @@ class Piece(NamedTuple):
     text: str = ""
     tokens: tuple[Token, ...] = ()  # of that text, if the model tells
     complete: bool = False  # whether the model ended here, and was not cut off
+    note: str = ""  # a sentence for the user
 
 
 class Chat(Protocol):
@@ -82,7 +83,7 @@ class ChatAnswerer:
                 if (text := replies.shortened(printable(" ".join(said.text.split())))) != shown:
                     yield Reply(shown := text)
         scores = [token.log_probability for token in said.tokens]
-        yield Reply(shown, float(np.mean(scores)) if scores else None, "" if said.complete else CUT_OFF)
+        yield Reply(shown, float(np.mean(scores)) if scores else None)
 
     def weigh(self, view: View, question: str, options: Sequence[str]) -> Weighing:
         lettered = len(options) <= len(string.ascii_uppercase)
@@ -123,10 +124,12 @@ class ChatAnswerer:
         with closing(self.chat.reply(frames, request, words)) as pieces:
             for piece in pieces:
                 said.add(piece)
+                view.notes.extend([piece.note] if piece.note else [])
                 if time.monotonic() - reported >= PULSE:
                     view.progress("Answering", 0.0)
                     reported = time.monotonic()
                 yield
+        view.notes.extend([] if said.complete else [CUT_OFF])
 
 
 def caption(frames: Sequence[Frame]) -> str:

@@ -1,7 +1,7 @@
 """What Ask needs from a model that answers from frames."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -33,12 +33,12 @@ class View:
     speech: str = ""  # the little of what is said that SmolVLM2 can use
     passages: tuple[Passage, ...] = ()  # for every other model: what is said and written, in time order
     progress: Progress = silent  # to call during long work. It raises once the user has cancelled
+    notes: list[str] = field(default_factory=list)  # add sentences for the user here
 
 
 class Reply(NamedTuple):
     text: str
     log_probability: float | None = None  # the mean over its tokens, if the model tells
-    note: str = ""  # a sentence for the user, such as that the reply was cut off
 
 
 @runtime_checkable

@@ -30,11 +30,15 @@ CONNECTING = 10.0  # seconds
 JPEG_QUALITY = 90
 SHEET = 2  # frames' lengths that the longer side of a picture of several frames may have
 LONGEST_REASON = 200  # characters of a server's own message
+CHARACTERS_A_TOKEN = 4  # about
+FRAME_TOKENS, TOKEN_PIXELS = 60, 32 * 32  # models spend more on a frame, unless it has fewer such patches
+UNSEEN = "The server counted too few tokens for the frames: {} may be a text-only model that never saw them."
 THIS_MACHINE = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 # What a request can do without, by the word that a server uses when it refuses it.
 OPTIONAL: dict[str, dict[str, Any]] = {
     "logprobs": {"logprobs": True, "top_logprobs": 20},
+    "stream_options": {"stream_options": {"include_usage": True}},
     "temperature": {"temperature": 0},
     "max_tokens": {"max_tokens": MOST_TOKENS},
 }
@@ -91,6 +95,12 @@ class ServerChat:
                         heard = True
                         for choice in chunk.choices or ():
                             put(_piece(choice))
+                        if (
+                            frames
+                            and chunk.usage
+                            and self._unseen(chunk.usage.prompt_tokens or 0, frames, request)
+                        ):
+                            put(Piece(note=UNSEEN.format(self._model)))
             if heard:
                 return
             sentence = self._not_a_chat()
@@ -99,6 +109,12 @@ class ServerChat:
         except (ValueError, TypeError, AttributeError):  # the client does not check what it is sent
             sentence = self._not_a_chat()
         raise LocansError(sentence)  # with no cause attached, since that may hold the key
+
+    def _unseen(self, tokens: int, frames: Sequence[Frame], request: str) -> bool:
+        """Some servers drop the pictures for a text-only model. Far fewer tokens mean a cached prompt."""
+        text = len(request) / CHARACTERS_A_TOKEN
+        each = min(FRAME_TOKENS, math.prod(frames[0].picture.size) / TOKEN_PIXELS)
+        return text / 2 < tokens < text + each * min(len(frames), self._allowance.pictures)
 
     def _client(self) -> openai.AsyncOpenAI:
         """It sends nothing of the user's OpenAI account, and follows no redirect."""
