@@ -68,7 +68,7 @@ def fresh(work: Path) -> Cache:
 
 def ask(data: Path, work: Path) -> None:
     pipeline = Pipeline.load()
-    _ = pipeline.models.encoder
+    _ = pipeline.models.reader, pipeline.models.transcriber
     sentences = [record.question for record in read_captions(data / "msrvtt", "train")]
     video = pipeline.open(data / "nextqa" / "videos" / "4260763967.mp4")
     pipeline.anticipate(video)
@@ -82,6 +82,13 @@ def ask(data: Path, work: Path) -> None:
     row("Characters in a question", 100, lambda n: partial(pipeline.ask, video, question[:n]))
     row("Options", 2, lambda n: partial(pipeline.ask, video, "What is shown?", sentences[:n]))
     row("Lines of subtitles", 500, subtitles)
+
+    def narrated(seconds: int) -> Callable[[], object]:
+        path = repeated(shipped("assets") / "guide" / "washer.mp4", work / f"{seconds}.mkv", seconds // 45)
+        pipeline.cache = fresh(work)
+        return lambda: pipeline.ask(pipeline.open(path), "What is said about the delay?")
+
+    row("Seconds of speech that a question needs", 45, narrated)
 
 
 def guide(data: Path, work: Path) -> None:

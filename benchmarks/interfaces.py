@@ -1,9 +1,10 @@
 """Time Ask's features through the command line, the page's API and Python. Run it on an idle machine.
 
-    python benchmarks/interfaces.py DATA [commands] [features] [ahead] [soak]
+    python benchmarks/interfaces.py DATA [commands] [features] [manuals] [ahead] [soak]
 
 commands  starting the command line and the page, and asking through each
-features  the timeline, exports, the playable copy and all 15 answers, on a short and a long video
+features  each kind of question, all 15 answers, exports and copies, on a short and a long video
+manuals   the Guide on a small and a large PDF
 ahead     what encoding ahead costs while the page is idle, and what it saves
 soak      200 requests from 8 visitors over 20 videos, with the server's memory and disk along the way
 """
@@ -15,9 +16,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -25,11 +27,21 @@ from footage import join
 from gradio_client import Client, handle_file
 from speed import QUESTIONS, footage
 
-from locans import Pipeline, Settings
-from locans.spans import PAPER_SCALES, proposals
+from locans import Pipeline
+from locans.ask.proposal_answers import ProposalAnswers
+from locans.resources import shipped
 
 ROOT = Path(__file__).parents[1]
 OPTIONS = "a toy\na book\na cup\na phone\na ball"
+KINDS = {
+    "every match": "When is there a child?",
+    "yes or no": "Is there a dog?",
+    "screen text": "What is written on the sign?",
+    "speech": "What do they say about the toy?",
+    "a summary": "What is this video about?",
+}
+
+Videos = Callable[[str], Path]
 
 
 @contextmanager
@@ -57,83 +69,92 @@ def serving() -> Iterator[tuple[str, psutil.Process]]:
         server.terminate()
 
 
-def commands(videos: dict[str, Path]) -> None:
+def commands(video: Videos, work: Path) -> None:
     def locans(*arguments: object) -> None:
-        subprocess.run(
-            [sys.executable, "-m", "locans", *map(str, arguments)], capture_output=True, check=False
-        )
+        command = [sys.executable, "-m", "locans", *map(str, arguments)]
+        subprocess.run(command, capture_output=True, check=__file__ not in arguments)
 
+    for name in ("10s", "1h"):  # made before any clock starts
+        video(name)
     with timed("`locans --help`"):
         locans("--help")
     with timed("`locans ask`, refusing a file"):
         locans("ask", __file__, "Why?")
     with timed("`locans ask`, first use: loading, 10 s video"):
-        locans("ask", videos["10s"], QUESTIONS[0])
+        locans("ask", video("10s"), QUESTIONS[0])
     with timed("`locans ask`, a further question: loading, cached video"):
-        locans("ask", videos["10s"], QUESTIONS[1])
+        locans("ask", video("10s"), QUESTIONS[1])
+    (table := work / "questions.csv").write_text(
+        "video,question\n" + "".join(f"{video('10s')},{question}\n" for question in QUESTIONS[2:])
+    )
+    with timed(f"`locans batch`, {len(QUESTIONS[2:])} questions: loading, cached video"):
+        locans("batch", table, "--out", work / "answers.csv")
     with serving() as (address, server):
         client = Client(address, verbose=False)
-        for name, video, question in [
+        for name, length, question in [
             ("the rest of loading the models, cached video", "10s", 0),
             ("first answer, 34 s video", "34s", 0),
             ("a further question", "34s", 1),
         ]:
             with timed(f"`/ask`: {name}"):
-                client.predict(handle_file(videos[video]), QUESTIONS[question], api_name="/ask")
+                client.predict(handle_file(video(length)), QUESTIONS[question], api_name="/ask")
         print(f"| The server's memory | {server.memory_info().rss / 1e9:.1f} GB |")
-        Client(address, verbose=False).submit(handle_file(videos["1h"]), QUESTIONS[0], api_name="/ask")
+        Client(address, verbose=False).submit(handle_file(video("1h")), QUESTIONS[0], api_name="/ask")
         time.sleep(45)
         with timed("`/ask`: a further question, while another visitor's hour is being encoded"):
-            client.predict(handle_file(videos["34s"]), QUESTIONS[2], api_name="/ask")
+            client.predict(handle_file(video("34s")), QUESTIONS[2], api_name="/ask")
 
 
-def features(videos: dict[str, Path], data: Path) -> None:
-    from locans.ui.ask import work
-    from locans.ui.ask.menu import Menu
-    from locans.ui.ask.tab import AskTab
-    from locans.ui.visits.desk import Desk
+def features(video: Videos, data: Path, work: Path) -> None:
+    """Through Python. The page and the command line only present these results."""
+    from locans.figures.cases import save_cases
+    from locans.media import transcode
+    from locans.media.video import VideoFile
 
-    def do(action: str, until: str = "", **details: object) -> None:
-        """As the page would, and wait for the chores of one kind."""
-        desk.exchange([{"id": str(time.time_ns()), "action": action, **details}], False)
-        while until in desk.runs:
-            time.sleep(0.1)
-            desk.exchange([], False)
-
-    work.anticipate = lambda setup, file: None  # it is timed apart
-    desk = Desk(AskTab(Menu([Settings()], None), None, ""), "benchmark")
+    pipeline = Pipeline.load()
     for name in ("34s", "10min"):
-        receipt = desk.folder.copy(videos[name]).parent.name
-        with timed(f"{name}: opening, with the frame strip"):
-            do("add", role="video", file=receipt)
-        do("type", "models", name="question", value=QUESTIONS[0])
-        do("type", name="options", value=OPTIONS)
-        with timed(f"{name}: a question with five options, once encoded"):
-            do("ask", "models")
-        with timed(f"{name}: drawing the timeline and the answer"):
-            desk.exchange([], False)
-        for kind in ("png", "svg", "pdf", "mp4"):
-            with timed(f"{name}: exporting {kind}"):
-                do("download", "download", kind=f"answer.{kind}")
+        path = video(name)
+        with timed(f"{name}: opening, which encodes the frames and listens"):
+            opened = pipeline.open(path)
+        for kind, question in KINDS.items():
+            with timed(f"{name}: {kind}"):
+                pipeline.ask(opened, question)
+        with timed(f"{name}: a question with five options"):
+            result = pipeline.ask(opened, QUESTIONS[0], OPTIONS)
         with timed(f"{name}: answers from all 15 proposals"):
-            do("sweep", "models")
+            ProposalAnswers.ask(pipeline, opened, result)
+        for kind in ("png", "svg", "pdf"):
+            with timed(f"{name}: exporting {kind}"):
+                save_cases([(opened, result)], work / f"figure.{kind}")
+        with timed(f"{name}: cutting out the located clip"):
+            transcode.cut(opened.file, result.span, work / "clip.mp4")
+    with timed("45 s of narration: opening, which encodes the frames and listens"):
+        pipeline.open(shipped("assets") / "guide" / "washer.mp4")
     for name, path in {
         "19 s of VP6": data / "nextqa/videos/2793260225.mp4",
-        "10 s of 4K HEVC": videos["4k"],
+        "10 s of 4K": video("4k"),
     }.items():
         with timed(f"A playable copy of {name}"):
-            do("add", "copy", role="video", file=desk.folder.copy(path).parent.name)
+            transcode.playable(VideoFile.open(path), work)
 
 
-def ahead(videos: dict[str, Path]) -> None:
+def manuals(data: Path) -> None:
+    from locans import Guide
+
+    guide = Guide.load()
+    by_size = sorted((data / "pdf-manuals").glob("*.pdf"), key=lambda path: path.stat().st_size)
+    for path in (by_size[0], by_size[-1]):
+        for name, question in {"first": "How do I clean it?", "a further": "Why does it not start?"}.items():
+            with timed(f"A PDF of {path.stat().st_size / 1e6:.1f} MB: {name} question"):
+                guide.plan(question, script=path)
+
+
+def ahead(video: Videos) -> None:
     pipeline = Pipeline.load()
     with timed("34s: encoding, and encoding ahead"):
-        pipeline.anticipate(video := pipeline.open(videos["34s"]))
+        pipeline.anticipate(opened := pipeline.open(video("34s")))
     with timed("34s: the first answer after that"):
-        pipeline.ask(video, QUESTIONS[0])
-    with timed("34s: answers from all 15 proposals after that"):
-        for proposal in proposals(video.file.whole, PAPER_SCALES):
-            pipeline.answer_from(video, proposal.span, QUESTIONS[0], OPTIONS)
+        pipeline.ask(opened, QUESTIONS[0])
 
 
 def soak(data: Path, work: Path, cache: Path) -> None:
@@ -158,24 +179,24 @@ def soak(data: Path, work: Path, cache: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path, help="the folder that holds msrvtt/ and nextqa/")
-    parser.add_argument("parts", nargs="*", default=["commands", "features", "ahead", "soak"])
+    parser.add_argument("data", type=Path, help="the folder that holds msrvtt/, nextqa/ and pdf-manuals/")
+    parser.add_argument("parts", nargs="*", default=["commands", "features", "manuals", "ahead", "soak"])
     parser.add_argument(
         "--work", type=Path, default=Path("runs/footage"), help="for the videos that it makes"
     )
     arguments = parser.parse_args()
     data, work = arguments.data.absolute(), arguments.work.absolute()
+    video = partial(footage, data=data, work=work)
     for part in arguments.parts:
         with tempfile.TemporaryDirectory() as cache:
             os.environ["LOCANS_CACHE"] = cache
-            if part == "soak":
-                soak(data, work, Path(cache))
-            elif part == "features":
-                features(footage(data, work), data)
-            elif part == "ahead":
-                ahead(footage(data, work))
-            else:
-                commands(footage(data, work))
+            {
+                "commands": partial(commands, video, Path(cache)),
+                "features": partial(features, video, data, Path(cache)),
+                "manuals": partial(manuals, data),
+                "ahead": partial(ahead, video),
+                "soak": partial(soak, data, work, Path(cache)),
+            }[part]()
 
 
 if __name__ == "__main__":

@@ -1,87 +1,175 @@
-"""What can be checked of a Space without an account."""
+"""What can be checked of a Space without an account: the real `spaces` package, with no card behind it."""
 
+import json
 import re
 import shutil
 import subprocess
+import sys
+import threading
+from contextlib import contextmanager
+from dataclasses import asdict
 from fnmatch import fnmatch
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from os import environ
+from urllib.parse import parse_qsl, urlsplit
 
+import numpy as np
 import pytest
 import yaml
 from gradio_client import Client, handle_file
+from PIL import Image, ImageDraw, ImageFont
 
 from locans import Settings
-from locans.models.hub import REVISIONS
+from locans.models import hub
+from locans.models.checkpoint import shipped_names
+from locans.settings import REVISIONS
+from scenes import write_video
 from serving import ROOT, running_app
 
-pytestmark = pytest.mark.model
+# Python runs this before the app. A worker's only steps that need a card are left out.
+NO_CARD = """
+import spaces.zero.torch
+spaces.zero.torch.init = spaces.zero.torch.move = lambda *arguments, **options: None
+"""
 
-# ZeroGPU's decorator, as far as the app can tell: the call runs in a fork, and is pickled both ways.
-FORKING_SPACES = """
-import functools, inspect, multiprocessing, os, pickle, sys
+LONG_WORK = """
+import os, sys, time
+from pathlib import Path
+from locans.errors import InputError
+from locans.ui.serving.gpu import on_gpu
+from locans.ui.serving.turns import Turn
 
-assert "torch" not in sys.modules, "spaces must be imported before torch"
-os.environ["OMP_NUM_THREADS"] = "1"  # CPU thread pools do not survive a fork, and a real Space uses its GPU
+def pieces(progress, folder):
+    for name in "ab":
+        if not (folder / name).exists():
+            progress(name, 0)
+            (folder / name).write_text(str(os.getpid()))
+            time.sleep(1.1)
+    progress("last", 0)
+    raise InputError("One sentence.")
 
-
-def GPU(duration):
-    def decorate(function):
-        streams = inspect.isgeneratorfunction(function)
-
-        def work(pipe, call):
-            arguments, options = pickle.loads(call)
-            open(os.environ["FORKED"], "a").write(function.__name__ + " ")
-            result = function(*arguments, **options)
-            for item in result if streams else [result]:
-                pipe.send(item)
-
-        def stream(*arguments, **options):
-            receiver, sender = multiprocessing.Pipe(False)
-            call = pickle.dumps((arguments, options))
-            multiprocessing.get_context("fork").Process(target=work, args=(sender, call)).start()
-            sender.close()
-            try:
-                while True:
-                    yield receiver.recv()
-            except EOFError:
-                pass
-
-        return functools.wraps(function)(stream if streams else lambda *a, **o: next(stream(*a, **o)))
-
-    return decorate
+with Turn():  # another visitor's, in this process
+    try:
+        list(on_gpu(pieces, Path(sys.argv[1])))
+    except InputError as error:
+        print(f"[{os.getpid()}|{error}]")
 """
 
 
-def test_the_front_matter_fits_the_app():
-    card = yaml.safe_load((ROOT / "README.md").read_text(encoding="utf-8").split("---")[1])
-    assert (card["sdk"], card["app_file"], card["python_version"]) == ("gradio", "app.py", "3.12")
-    assert len(card["short_description"]) <= 60
-    preloaded = {entry.split()[0]: entry.split()[-1] for entry in card["preload_from_hub"]}
-    assert {
-        Settings.locator,
-        Settings.answerer,
-    } <= preloaded.keys() and preloaded.items() <= REVISIONS.items()
+@contextmanager
+def zero_gpu(folder, **more):
+    """A stand-in for the scheduler. Gives a Space's environment, and the seconds that each call asks for."""
+    asked = []
+
+    class Scheduler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            url = urlsplit(self.path)
+            if url.path == "/schedule":
+                asked.append(int(dict(parse_qsl(url.query))["durationSeconds"]))
+            self.send_response(200)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(b'{"idle": true, "nvidiaIndex": 0, "nvidiaUUID": "none", "allowToken": "yes"}')
+
+        def log_message(self, *_):
+            pass
+
+    (folder / "sitecustomize.py").write_text(NO_CARD)
+    (folder / "cgroup").write_text("1:devices:/space\n")
+    with ThreadingHTTPServer(("127.0.0.1", 0), Scheduler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        env = {
+            "SPACES_ZERO_GPU": "true",
+            "SPACES_ZERO_DEVICE_API_URL": f"http://127.0.0.1:{server.server_port}",
+            "ZEROGPU_PROC_SELF_CGROUP_PATH": str(folder / "cgroup"),
+            "ZEROGPU_OFFLOAD_DIR": str(folder / "offload"),
+            "PYTHONPATH": str(folder),
+        }
+        yield env | more, asked
+        server.shutdown()
 
 
-@pytest.mark.skipif(not (ROOT / ".git").exists(), reason="needs a git clone")
-def test_the_uploaded_files_alone_answer_with_the_model_in_another_process(tmp_path, scene):
+def card():
+    return yaml.safe_load((ROOT / "README.md").read_text(encoding="utf-8").split("---")[1])
+
+
+def preloaded():
+    rows = map(str.split, card()["preload_from_hub"])
+    return {name: (files.split(","), revision) for name, files, revision in rows}
+
+
+def test_the_front_matter_preloads_every_model_that_the_page_can_load():
+    assert (card()["sdk"], card()["app_file"], card()["python_version"]) == ("gradio", "app.py", "3.12")
+    assert len(card()["short_description"]) <= 60
+    named = json.dumps(asdict(Settings())) + "".join(
+        (ROOT / "checkpoints" / name / "config.json").read_text() for name in shipped_names("")
+    )
+    wanted = {name: revision for name, revision in REVISIONS.items() if f'"{name}"' in named}
+    assert {name: revision for name, (_, revision) in preloaded().items()} == wanted
+    assert all(set(files) <= set(hub.ESSENTIAL) for files, _ in preloaded().values())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="ZeroGPU's client reads /proc")
+def test_long_work_goes_on_in_further_calls_and_its_error_stays_one_sentence(tmp_path):
+    with zero_gpu(tmp_path, LOCANS_GPU_SECONDS="2") as (env, asked):
+        env["PYTHONPATH"] += f":{ROOT / 'app'}"
+        command = [sys.executable, "-c", LONG_WORK, tmp_path]
+        printed = subprocess.run(command, env=environ | env, stdout=subprocess.PIPE, text=True, timeout=300)
+    pid, sentence = re.search(r"\[(\d+)\|(.*)\]", printed.stdout).groups()
+    assert sentence == "One sentence." and pid not in {(tmp_path / name).read_text() for name in "ab"}
+    assert len(asked) > 1 and asked[1] == 2 * asked[0]
+
+
+def upload(target):
+    """The files that the documented command sends."""
     excluded = re.findall(r'--exclude "(.+?)"', (ROOT / "docs" / "deploying.md").read_text(encoding="utf-8"))
-    tracked = subprocess.run(
-        ["git", "ls-files", "-z"], cwd=ROOT, capture_output=True, text=True, check=True
-    ).stdout
-    for name in filter(None, tracked.split("\0")):
+    tracked = subprocess.run(["git", "ls-files", "-z"], cwd=ROOT, capture_output=True, text=True, check=True)
+    for name in filter(None, tracked.stdout.split("\0")):
         if not any(fnmatch(name, pattern) for pattern in excluded):
-            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(ROOT / name, tmp_path / name)
-    assert not (tmp_path / "tests").exists()
-    (tmp_path / "spaces.py").write_text(FORKING_SPACES)
-    cache, forked = tmp_path / "cache", tmp_path / "forked"
-    env = {"SPACES_ZERO_GPU": "true", "LOCANS_CACHE": str(cache), "FORKED": str(forked)}
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, target / name)
+    assert not (target / "tests").exists()
+    return target
 
-    with running_app(root=tmp_path, env=env) as address:
-        client, entries = Client(address, verbose=False), [set(cache.rglob("*.val"))]
-        for _ in range(2):
-            result = client.predict(handle_file(scene), "When is the screen red?", api_name="/ask")
-            assert result["span"] == pytest.approx([12, 16], abs=0.5)
-            entries.append(set(cache.rglob("*.val")))
-    assert forked.read_text() == "ask ask "
-    assert entries[0] < entries[1] == entries[2]  # a value that is computed again gets a new file
+
+def preload(target):
+    """A hub cache as a Space's build leaves it: the listed files, and each repository's list of all files."""
+    for name, (files, revision) in preloaded().items():
+        if name in asdict(Settings()).values():
+            whole = hub.fetch(name)
+            (snapshot := target / whole.parents[1].name / "snapshots" / revision).mkdir(parents=True)
+            for file in files:
+                (snapshot / file).symlink_to((whole / file).resolve(strict=True))
+            for listing in whole.parents[1].glob("trees"):
+                shutil.copytree(listing, snapshot.parents[1] / "trees")
+    return target
+
+
+def sign(time):
+    picture = Image.new("RGB", (480, 270), "red" if 12 <= time < 16 else "blue")
+    if time < 6:
+        ImageDraw.Draw(picture).text((60, 100), "Room 4172", "white", ImageFont.load_default(64))
+    return np.asarray(picture)
+
+
+@pytest.mark.model
+@pytest.mark.skipif(sys.platform != "linux" or not (ROOT / ".git").exists(), reason="needs Linux and a clone")
+def test_the_uploaded_and_preloaded_files_alone_answer_offline_in_one_call_a_question(tmp_path):
+    video = handle_file(write_video(tmp_path / "sign.mp4", sign))
+    (script := tmp_path / "script.txt").write_text("How to start it?\nPress the Start button.")
+    (buttons := tmp_path / "buttons.csv").write_text("Start,10,10,40,40\nStop,60,10,40,40")
+    space = {"HF_HUB_CACHE": str(preload(tmp_path / "hub")), "HF_HUB_OFFLINE": "1"}
+    space |= {"LOCANS_CACHE": str(tmp_path / "cache"), "LOCANS_GPU_SECONDS": "900"}  # a CPU does the work
+    with (
+        zero_gpu(tmp_path, **space) as (env, asked),
+        running_app("--device", "cpu", root=upload(tmp_path / "space"), env=env) as address,
+    ):
+        client = Client(address, verbose=False)
+        result = client.predict(video, "Which room number is written on the sign?", api_name="/ask")
+        assert "4172" in result["answer"] and len(asked) == 2  # between them, the sign is read without a GPU
+        result = client.predict(video, "When is the screen red?", api_name="/ask")
+        assert result["span"] == pytest.approx([12, 16], abs=0.5) and len(asked) == 3
+        plan = client.predict(
+            "How do I start it?", script=handle_file(script), buttons=handle_file(buttons), api_name="/guide"
+        )
+        assert plan["steps"] and len(asked) == 3

@@ -39,6 +39,7 @@ class Video:
     lines: tuple["Line", ...] = ()  # subtitles, or the transcript of a short video
     listening: Listening | None = None  # for a long video, whose speech is heard when it is needed
     speaks: bool = False  # whether speech was noticed; in a long video, only samples are tried
+    reads_screens: bool = True  # false where a GPU is paid for by the second, which reading does not use
     remarks: tuple[str, ...] = ()  # on its speech
     surveys: dict[Key, tuple[np.ndarray, np.ndarray]] = field(default_factory=dict)  # if the disk is full
     _undecodable: set[Span] = field(default_factory=set)

@@ -9,6 +9,10 @@ from locans.media.files import read_json
 from locans.settings import REVISIONS
 
 FILES = ["*.json", "*.safetensors", "*.txt", "*.jinja"]  # nothing that would be unpickled
+ESSENTIAL = [  # all that is read of a default model, and so all that a Space preloads
+    *("config.json", "generation_config.json", "preprocessor_config.json"),
+    *("tokenizer.json", "tokenizer_config.json", "model.safetensors"),
+]
 
 
 def fetch(name: str | Path) -> Path:
@@ -27,7 +31,7 @@ def fetch(name: str | Path) -> Path:
             snapshot_download(
                 repo,
                 revision=revision or REVISIONS.get(repo),
-                allow_patterns=FILES,
+                allow_patterns=ESSENTIAL if offline and repo in REVISIONS else FILES,
                 ignore_patterns=["*/*"],
                 local_files_only=offline,
             )

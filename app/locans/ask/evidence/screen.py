@@ -8,6 +8,7 @@ import numpy as np
 from locans.ask.evidence.timeline import Timeline
 from locans.ask.result import SCREEN, Quote
 from locans.ask.video import Video
+from locans.errors import LocansError
 from locans.models.loader import Models
 from locans.progress import Progress
 
@@ -19,6 +20,10 @@ SAME = 0.93  # cosine, in every region, between frames that hold the same writin
 ROW_GAP = 2.0  # heights of a letter, within which pieces of print on one row belong together
 
 
+class Unread(LocansError):
+    """The frames at the times in `args[0]` are needed, and this process is not to read them."""
+
+
 def read_screens(
     video: Video, timeline: Timeline, wanted: Sequence[int], most: int, models: Models, progress: Progress
 ) -> list[Quote]:
@@ -28,19 +33,29 @@ def read_screens(
         if len(stays) < most and not any(alike[frame] for alike in stays.values()):
             stays[frame] = (timeline.embeddings * timeline.embeddings[frame]).sum(-1).min(1) >= SAME
     frames = {float(timeline.times[frame]): frame for frame in sorted(stays)}
-
-    def read(pictures: list[np.ndarray]) -> np.ndarray:
-        return np.array([_as_bytes(_in_reading_order(models.ocr.read(picture))) for picture in pictures])
-
     if not frames:
         return []
-    key, stage = ("screen", SIDE, models.ocr.key), "Reading the screen"
     screens: list[Quote] = []
-    for time, row in zip(*video.encoded(list(frames), key, read, 1, progress, stage, SIDE), strict=True):
+    for time, row in zip(*read_frames(video, list(frames), models, progress), strict=True):
         if text := row.tobytes().decode().strip("\0"):
             edges = np.flatnonzero(np.diff(np.pad(stays[frames[time]], 1))).reshape(-1, 2)
             screens += [Quote(SCREEN, text, timeline.span(first, after)) for first, after in edges]
     return _joined(sorted(screens, key=lambda screen: screen.span))
+
+
+def read_frames(
+    video: Video, times: Sequence[float], models: Models, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    """Those of the ascending times that can be decoded, and the text of each as bytes. Each is read once."""
+
+    def read(pictures: list[np.ndarray]) -> np.ndarray:
+        if not video.reads_screens:
+            raise Unread(times)
+        return np.array([_as_bytes(_in_reading_order(models.ocr.read(picture))) for picture in pictures])
+
+    return video.encoded(
+        times, ("screen", SIDE, models.ocr.key), read, 1, progress, "Reading the screen", SIDE
+    )
 
 
 def _in_reading_order(texts: Sequence["Text"]) -> str:

@@ -13,7 +13,7 @@ from locans.ask.video import Video
 from locans.ask.wording import Wording
 from locans.errors import InputError
 from locans.media.cache import Cache
-from locans.media.video import sample_times
+from locans.media.video import VideoFile, sample_times
 from locans.models.siglip import Siglip
 from locans.models.stored import stored
 from locans.progress import Progress, silent
@@ -26,6 +26,15 @@ STILL_SIDE, STILL_LEVELS = 48, 6  # a still picture: no pixel of a copy this sma
 GENERIC = 0.5  # the share of a frame's match with everyday sentences that is taken off
 
 
+def survey_times(file: VideoFile) -> list[float]:
+    count = _survey_count(file)
+    return file.snap(sample_times(file.whole, count), SNAP * file.duration / count)
+
+
+def _survey_count(file: VideoFile) -> int:
+    return round(max(FEWEST, DENSITY * file.duration**GROWTH))
+
+
 class Watcher:
     """Embeddings here are (frames, 1 + regions, width): each whole picture, and then its parts."""
 
@@ -35,10 +44,9 @@ class Watcher:
 
     def survey(self, video: Video, progress: Progress = silent) -> tuple[np.ndarray, np.ndarray]:
         """The times and embeddings of the frames that every question starts from."""
-        count = round(max(FEWEST, DENSITY * video.duration**GROWTH))
-        kind, batch = ("survey", count, *self.model.key), max(STILL_RUN, self.model.batch)
+        kind, batch = ("survey", _survey_count(video.file), *self.model.key), max(STILL_RUN, self.model.batch)
         if kind not in video.surveys:
-            times = video.file.snap(sample_times(video.file.whole, count), SNAP * video.duration / count)
+            times = survey_times(video.file)
             read, embeddings = video.encoded(times, kind, self._embed_changes, batch, progress)
             if not len(read):
                 raise InputError(f"Too little of {video.file.path.name} can be decoded.")

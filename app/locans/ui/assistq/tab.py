@@ -17,7 +17,7 @@ from locans.ui.assistq import view as view
 from locans.ui.engines import described, offers
 from locans.ui.failure import one_sentence
 from locans.ui.serving import uploads
-from locans.ui.serving.gpu import ZERO_GPU, on_gpu
+from locans.ui.serving.gpu import off_gpu
 from locans.ui.serving.listeners import MODEL_WORK, QUIET
 from locans.ui.serving.turns import Turn
 
@@ -41,9 +41,6 @@ def build(folder: Path, settings: Settings, checkpoint: str | None) -> None:
     about = described(
         engines, "the Guide reads the labels and plans from the script.", "the paper's network."
     )
-    if ZERO_GPU:
-        for offer in engines.values():
-            _scorer(settings, offer.source)
 
     first = next(iter(samples))
     with gr.Row():
@@ -108,10 +105,9 @@ def _scorer(settings: Settings, checkpoint: str | None) -> "Scorer":
     with LOADING:
         from locans.evaluation.assistq.scorers import load_scorer
 
-        return load_scorer(checkpoint, settings)
+        return load_scorer(checkpoint, off_gpu(settings))
 
 
-@on_gpu
 def _score(settings: Settings, checkpoint: str | None, sample: Sample) -> list[list[float]]:
     """The scores of the sample's first question."""
     with Turn():

@@ -33,7 +33,6 @@ def build(settings: Settings, checkpoint: str | None) -> None:
     about = described(offered, "reads the labels.", "the paper's network picks each button.")
     GuideTab(engines, about).listen()
     api.register(engines)
-    work.warm(engines.values())
 
 
 def _read(name: str) -> str:

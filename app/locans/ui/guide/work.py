@@ -1,6 +1,6 @@
-"""The tab's calls to the models. What goes in and out pickles: on ZeroGPU they run in another process."""
+"""The tab's calls to the models. On ZeroGPU they run on the CPU, so the Guide spends nobody's quota."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 from typing import TYPE_CHECKING
@@ -10,7 +10,7 @@ from locans.guide.result import Plan, Ranker
 from locans.models.loader import LOADING
 from locans.progress import Progress
 from locans.settings import Settings
-from locans.ui.serving.gpu import ZERO_GPU, on_gpu
+from locans.ui.serving.gpu import off_gpu
 from locans.ui.serving.relay import Stage, relay
 from locans.ui.serving.turns import Turn
 
@@ -30,7 +30,7 @@ class GuideEngineChoice:
 def _guide(settings: Settings) -> "Guide":
     from locans.guide.guide import Guide
 
-    return Guide.load(settings=settings)
+    return Guide.load(settings=off_gpu(settings))
 
 
 @cache
@@ -43,15 +43,6 @@ def _ranker(setup: GuideEngineChoice) -> Ranker | None:
     return TrainedRanker.load(setup.checkpoint, loaded.models.runtime, loaded.cache)
 
 
-def warm(setups: Iterable[GuideEngineChoice]) -> None:
-    """ZeroGPU needs every model loaded before the page opens. Elsewhere, each loads when first wanted."""
-    if ZERO_GPU:
-        for setup in setups:
-            _ = _guide(setup.settings).models.transcriber
-            _ranker(setup)
-
-
-@on_gpu
 def guide(
     given: Materials | Appliance, question: str, setup: GuideEngineChoice, section: int | None = None
 ) -> Iterator[Stage | Appliance | Plan]:

@@ -13,6 +13,9 @@ class TurnQueue:
     """Turns in the order that they were asked for. The first one is in progress."""
 
     def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
         self.turns: deque[Turn] = deque()
         self.moved = Condition()
 
