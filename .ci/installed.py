@@ -40,7 +40,7 @@ try:
             page = urllib.request.urlopen(f"http://127.0.0.1:{port}").read().decode()
         except OSError:
             time.sleep(0.5)
-    assert "What is the dog doing?" in page and "playhead" in page
+    assert "white parrot" in page and "playhead" in page
 finally:
     server.terminate()
 print("The installed wheel works.")
