@@ -55,10 +55,10 @@ def test_the_example_is_walked_through_at_phone_width(visit, server):
     tab = opened(page, server)
     press(tab, "Try a generated washing machine")
     boxes = {button["name"]: Box(*button["box"]) for button in EXAMPLE["buttons"]}
-    for number, name in enumerate(["Power", "Delay Start", "Start"], 1):
-        expect(tab.locator(".count")).to_have_text(f"Step {number} of 3")
+    for number, name in enumerate(["Power", "Program", "Delay Start", "Start"], 1):
+        expect(tab.locator(".count")).to_have_text(f"Step {number} of 4")
         assert boxes[name].holds(*lit(tab))
-        if number < 3:
+        if number < 4:
             press(tab, "Next")
     end = next(line["span"][1] for line in EXAMPLE["narration"] if line["button"] == "Start")
     page.wait_for_function(
@@ -71,7 +71,7 @@ def test_the_example_is_walked_through_at_phone_width(visit, server):
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
     press(tab, "Overview")
-    expect(tab.locator(".picture .tag")).to_have_text(["1", "2", "3"])
+    expect(tab.locator(".picture .tag")).to_have_text(["1", "2", "3", "4"])
     assert "two hours" in pdf_texts(downloaded(page, tab, "Download as a card"))[0]
 
     press(tab, "How do I connect it to Wi-Fi?")
@@ -130,6 +130,7 @@ def test_a_pdf_alone_shows_warnings_pages_answers_and_other_sections(page, serve
     ask(tab, "How do I change the bulb?")
     expect(tab.locator(".warnings")).to_contain_text("remove the fuses")
     expect(tab.locator(".instruction")).to_have_text("Unscrew the glass cover.")
+    expect(tab.locator(".count")).to_have_text("Step 1 of 4")
     expect(tab.locator(".manual a")).to_have_text("Open page 1")
     expect(tab.locator(".picture")).to_be_hidden()
     mark = tab.locator(".manual .mark")

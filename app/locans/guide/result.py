@@ -98,7 +98,7 @@ class Plan:
     @property
     def numbers(self) -> list[int | None]:
         """Each step's number. An optional step has none."""
-        counts = accumulate(not step.optional for step in self.steps)
+        counts = accumulate(int(not step.optional) for step in self.steps)
         return [None if step.optional else count for step, count in zip(self.steps, counts, strict=True)]
 
     def numbered(self) -> dict[Box, list[int]]:

@@ -1,6 +1,6 @@
 // What a plan quotes from the manual: its title, warnings and answer, its page, and the other sections on offer.
 // A place is [page, box], with the box in shares of the page's width and height.
-const NARROWEST_VIEW = 0.5; // of a page's width
+const NARROWEST_VIEW = 0.7; // of a page's width
 const VIEW_SHAPE = 0.6; // a view's height over its width, at least
 
 function drawFindings(root, plan) {
