@@ -39,7 +39,8 @@ class Located:
 
     @property
     def sure(self) -> bool:
-        has_key_words = self.matches[0].features["key words"] >= SYNONYM
+        features = self.matches[0].features
+        has_key_words = min(features["key words"], features["least known word"]) >= SYNONYM
         return self.right >= (SURE if has_key_words else SURE_WITHOUT_KEY_WORD)
 
 
