@@ -1,6 +1,7 @@
 """A plan on one page, to print and keep beside the appliance."""
 
 import textwrap
+from collections.abc import Sequence
 from pathlib import Path
 
 from matplotlib.axes import Axes
@@ -9,7 +10,7 @@ from matplotlib.patches import Rectangle
 
 from locans.figures.style import BLUE, GREY, PALE, save, styled
 from locans.guide.result import Plan, Step
-from locans.media.buttons import Box
+from locans.media.buttons import Box, Button
 
 PAGE = (8.27, 11.69)  # inches: A4
 MARGIN, INDENT, PICTURE = 0.7, 0.45, 4.0  # inches; the last is the picture's height at most
@@ -20,12 +21,13 @@ RED = "#b42318"
 WARNING_BADGE = BADGE | {"facecolor": RED}
 
 
-def save_card(plan: Plan, path: str | Path) -> None:
+def save_card(plan: Plan, path: str | Path, buttons: Sequence[Button] = ()) -> None:
+    """Without a photo, the plan's buttons and any other `buttons` of the panel are drawn with their names."""
     with styled():
-        save(draw_card(plan), path)
+        save(draw_card(plan, buttons), path)
 
 
-def draw_card(plan: Plan) -> Figure:
+def draw_card(plan: Plan, buttons: Sequence[Button] = ()) -> Figure:
     figure = Figure(figsize=PAGE)
     page = figure.add_axes((0, 0, 1, 1), xlim=(0, PAGE[0]), ylim=(PAGE[1], 0))  # inches from the top left
     page.axis("off")
@@ -34,7 +36,7 @@ def draw_card(plan: Plan) -> Figure:
     for remark in (plan.source, *plan.notes):
         top += _write(page, MARGIN, top, _wrapped(remark, 10), 10, color=GREY) + 0.1 * bool(remark)
     if plan.numbered():
-        top += _draw_panel(figure, plan, top) + 0.3
+        top += _draw_panel(figure, plan, buttons, top) + 0.3
     size, room = BODY, PAGE[1] - MARGIN - top
     while size > 3 and _list_steps(None, plan, top, size) > room:
         size *= 0.92
@@ -43,11 +45,13 @@ def draw_card(plan: Plan) -> Figure:
     return figure
 
 
-def _draw_panel(figure: Figure, plan: Plan, top: float) -> float:
+def _draw_panel(figure: Figure, plan: Plan, buttons: Sequence[Button], top: float) -> float:
     """The photo around the plan's buttons, with their steps' numbers. Gives its height."""
     numbered = plan.numbered()
-    area = Box.around(list(numbered))
-    area = area.grown(max(0.2 * max(area.w, area.h), 2 * min(box.h for box in numbered)))
+    pressed = (button for step in plan.steps for button in step.buttons)
+    keys = {} if plan.photo else {button.box: button.name for button in (*buttons, *pressed) if button.box}
+    area, least = Box.around([*numbered, *keys]), min(box.h for box in numbered)
+    area = area.grown(max(0.2 * max(area.w, area.h), 2 * least) if plan.photo else least / 2)
     if plan.photo:
         area = area.within(plan.photo.size)
     scale = min((PAGE[0] - 2 * MARGIN) / area.w, PICTURE / area.h)
@@ -59,9 +63,16 @@ def _draw_panel(figure: Figure, plan: Plan, top: float) -> float:
         axes.imshow(plan.photo.pixels, extent=(0, plan.photo.size[0], plan.photo.size[1], 0))
     axes.set(xlim=(area.x, area.right), ylim=(area.bottom, area.y))
     axes.axis("off")
+    for box, name in keys.items():
+        axes.add_patch(Rectangle(box[:2], box.w, box.h, fc=PALE, ec=GREY, lw=0.8))
+        lines = textwrap.wrap(name, max(10, *map(len, name.split()), 0)) or [""]
+        fitting = (
+            72 * scale * min(0.85 * box.w / (LETTER * max(1, *map(len, lines))), 0.6 * box.h / len(lines))
+        )
+        axes.text(*box.centre, "\n".join(lines), size=min(BODY, fitting), ha="center", va="center")
     for box, numbers in numbered.items():
         for colour, thickness in (("white", 4), (BLUE, 2)):
-            frame = Rectangle(box[:2], box.w, box.h, fill=not plan.photo, fc=PALE, ec=colour, lw=thickness)
+            frame = Rectangle(box[:2], box.w, box.h, fill=False, ec=colour, lw=thickness)
             axes.add_patch(frame)
         label = ", ".join(map(str, numbers))
         axes.text(

@@ -17,7 +17,8 @@ from locans.ui.ask.dataset import DatasetView
 from locans.ui.ask.menu import Choice, Menu
 from locans.ui.ask.tab import AskTab
 from locans.ui.assistq import tab as assistq_tab
-from locans.ui.guide import tab as guide_tab
+from locans.ui.guide import api as guide_api
+from locans.ui.guide.tab import GuideTab
 from locans.ui.serving.guard import refuse_url_inputs
 from locans.ui.serving.uploads import uploads_folder
 from locans.ui.visits.routes import Reception
@@ -27,7 +28,7 @@ REMEMBER_TAB = Path(__file__).with_name("page.js").read_text(encoding="utf-8")
 
 
 class Page(gr.Blocks):
-    routes: Sequence[Route] = ()  # that its tabs need, beside Gradio's own
+    routes: list[Route]  # that its tabs need, beside Gradio's own
 
 
 def build(
@@ -56,8 +57,8 @@ def build(
         with gr.Tab("Ask", elem_id="ask"):
             browsed = str([dataset, split, predictions, compare]) if run else ""
             demo.routes = _build_ask(Menu(answerers or [settings], for_ask), run, browsed)
-        with gr.Tab("Guide"):
-            guide_tab.build(settings, for_guide)
+        with gr.Tab("Guide", elem_id="guide"):
+            demo.routes += _build_guide(settings, for_guide)
     refuse_url_inputs(demo)
     demo.queue(max_size=int(limits.QUEUE.value), api_open=False)
     return demo
@@ -76,3 +77,9 @@ def _build_ask(menu: Menu, run: DatasetView | None, key: str) -> list[Route]:
     others = [menu.setup(Choice(PRETRAINED, name)) for name in list(menu.answerers)[1:]]
     work.warm([*(menu.setup(Choice(engine=name)) for name in menu.engines), *others])
     return Reception("ask", tab).routes
+
+
+def _build_guide(settings: Settings, checkpoint: str | None) -> list[Route]:
+    tab = GuideTab(settings, checkpoint)
+    guide_api.register(tab.engines)
+    return Reception("guide", tab).routes

@@ -50,8 +50,9 @@ class Editor {
       const name = html("input", { value: button.name, maxlength: 80, "aria-label": "Name of the button" });
       const remove = html("button", { type: "button", "aria-label": `Delete ${button.name}` }, "✕");
       name.onfocus = () => this.choose(button);
-      name.onchange = () => {
-        name.value = button.name = name.value.trim() || button.name;
+      name.onchange = () => (name.value = button.name);
+      name.oninput = () => {
+        button.name = name.value.trim() || button.name;
         remove.ariaLabel = `Delete ${button.name}`;
         this.changed();
       };
@@ -144,9 +145,7 @@ class Editor {
   press(event) {
     if (event.key in ARROWS) {
       this.shift(this.chosen.box, ARROWS[event.key].map((step) => 4 * step * this.unit), event.shiftKey);
-      this.draw();
-      clearTimeout(this.resting);
-      this.resting = setTimeout(() => this.changed(), 300);
+      this.changed();
     } else if (event.key === "Delete" || event.key === "Backspace") this.remove(this.chosen);
     else if (event.key === "Enter") this.list.children[this.buttons.indexOf(this.chosen)].firstChild.focus();
     else return;

@@ -1,224 +1,178 @@
-"""One visitor's appliance. It holds paths and no pictures, so that many visits take little memory."""
+"""Everything that the Guide's tab keeps for one visitor. It holds paths and no pictures."""
 
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from PIL import Image
+from pydantic import ConfigDict
 
 from locans import limits
 from locans.errors import InputError
 from locans.guide.appliance import Appliance, Materials, own_script
 from locans.guide.result import Plan
-from locans.media import transcode
-from locans.media.buttons import Box, Button, Layout, checked, write_buttons
+from locans.media.buttons import Box, Button, Layout, checked
 from locans.media.pdf import PdfFile, is_pdf
 from locans.media.photo import Photo
-from locans.media.script import Line, format_script, parse_script, read_script
+from locans.media.script import Line, format_script, parse_script
 from locans.media.video import VideoFile
-from locans.text.tidy import checked_question
-from locans.ui.failure import one_sentence
-from locans.ui.guide import work
-from locans.ui.serving import uploads
-from locans.ui.serving.relay import Stage, relay
+from locans.ui.guide.manuals import read_manual
+from locans.ui.visits import model
+from locans.ui.visits.folder import Folder
 
 SHOWN = 2000  # pixels along the longer side of the photo that the browser gets
-PAGE_SIDE, MOST_PAGES = 1600, 6  # pixels along the longer side of a manual's page, and pages of one plan
 
-# An upload's path is named after its contents, so it always means the same file.
-_photo, _video = lru_cache(4)(Photo.open), lru_cache(8)(VideoFile.open)
-
-
-class Files(NamedTuple):
-    video: str | None = None
-    script: str | None = None
-    photo: str | None = None
-    buttons: str | None = None
+# A visit's file never changes, so its path is enough to know it by.
+open_photo, open_video = lru_cache(4)(Photo.open), lru_cache(8)(VideoFile.open)
 
 
-class PagePicture(NamedTuple):
-    path: Path
-    size: tuple[int, int]  # pixels
+class Picture(NamedTuple):
+    path: Path  # that a browser can show
+    size: tuple[int, int]  # in the pixels that boxes are given in
 
 
-@dataclass
-class Visit:
-    files: Files = field(default_factory=Files)
-    script: tuple[Line, ...] = ()
-    pdf: PdfFile | None = None  # the manual, in place of a script
-    picture: Path | None = None  # the photo, or the frame that stands in for one
-    layout: Layout | None = None  # on that picture; None until the buttons are known
-    own: tuple[Layout, Path | None] | None = None  # boxes that the visitor made, and their picture
-    notes: tuple[str, ...] = ()
-    question: str = ""
-    section: int | None = None  # the alternative that the visitor chose
-    setup: work.GuideEngineChoice = field(default_factory=work.GuideEngineChoice)
-    plan: Plan | None = None
-    # What the browser is told.
-    shown: Path | None = None
+@dataclass(eq=False)
+class Kit:
+    """What the visitor brought for one appliance. A file is checked before it replaces anything."""
+
+    manual: Path | None = None
+    pdf: PdfFile | None = None  # if that is what the manual is
+    read: tuple[Line, ...] = ()  # from the manual, or else from the video
+    text: str | None = None  # the visitor's own, which stands in for both
+    typed: str | None = None  # and their changes to it, until those are used
+    set_aside: str = ""  # their text, after a file has replaced it
+    video: Path | None = None
     playable: Path | None = None
-    pages: dict[int, PagePicture] = field(default_factory=dict)  # of the manual, by number
-    layout_id: str = ""  # changes when the server, and not the visitor, changed the boxes
-    stage: Stage | None = None
-    error: str = ""
-    asks: int = 0  # a new question turns the page to its steps
-    turn: int = 0  # counts changes, so that work for an earlier state is dropped
-    begun: int = 0  # the last turn whose work was started
+    unplayable: str = ""
+    photo: Path | None = None
+    frame: Path | None = None  # of the video, in place of a photo
+    picture: Picture | None = None  # of one of those two
+    layout: Layout | None = None  # on that picture; None until the buttons are known
+    layout_id: str = ""  # changes when the server, and not the visitor, changes the boxes
+    own: Layout | None = None  # boxes that the visitor made or loaded
+    drawn_on: Path | None = None  # and their picture, if it is known
+    notes: tuple[str, ...] = ()
+    pages: dict[int, Picture] = field(default_factory=dict)  # of the manual, by number
+    lent: list[str] = field(default_factory=list)  # which of its files are the example's
 
-    @contextmanager
-    def reporting(self) -> Iterator[None]:
-        """Show a failure on the page, as one sentence."""
-        try:
-            yield
-        except Exception as error:
-            self.error = one_sentence(error)
+    @property
+    def panel(self) -> Path | None:
+        return self.photo or self.frame
 
-    @contextmanager
-    def changing(self) -> Iterator[None]:
-        self.turn, self.error, self.plan, self.stage = self.turn + 1, "", None, None
-        with self.reporting():
-            yield
+    @property
+    def transcript(self) -> str:
+        """What the text box shows."""
+        own = self.text if self.typed is None else self.typed
+        return format_script(self.read) if own is None else own
 
-    def take(self, files: Files) -> None:
-        """Forget what came from the files that changed, and check the new ones."""
-        old, self.files = self.files, files
-        if files.video != old.video:
-            self.playable = None
-        if files.script != old.script or (files.video != old.video and not files.script):
-            self.script, self.pdf, self.pages, self.layout = (), None, {}, None
-        if files != old:
-            self.section = None
-        if files.photo != old.photo or (files.video != old.video and not files.photo):
-            self.picture = self.shown = self.layout = None
-        if files.buttons != old.buttons:
-            self.own = self.layout = None
-        video = _video(files.video) if files.video else None
-        if files.photo and not self.picture:
-            self._show(_photo(files.photo), Path(files.photo))
-        if files.buttons and not (self.own and self.own[1]):
-            given = Materials(photo=self.photo).with_buttons(Path(files.buttons), look_beside=False)
-            self.own = (given.layout, None) if given.layout else None
-        if self.script or self.pdf:
-            return
-        if files.script and is_pdf(files.script):
-            self.pdf = PdfFile.open(files.script)
-        elif files.script:
-            self.script = tuple(read_script(files.script))
-        elif video:
-            self.script = own_script(video)
+    @property
+    def has_instructions(self) -> bool:
+        return bool(self.manual or self.video) if self.text is None else bool(self.text.strip())
 
-    def ask(self, question: str) -> None:
-        self.question, self.section = "", None
-        self.question, self.asks = checked_question(question), self.asks + 1
-        Materials.require(self.files.video, self.script or self.files.script)
+    def use_manual(self, path: Path | None) -> None:
+        pdf = PdfFile.open(path) if path and is_pdf(path) else None
+        self.read = read_manual(path) if path and not pdf else ()
+        self.manual, self.pdf, self.pages, self.layout = path, pdf, {}, None
+        if path:
+            self.drop_text()
 
-    def choose(self, section: int) -> None:
-        """Answer the same question from another section."""
-        self.section, self.asks = section, self.asks + 1
+    def use_video(self, path: Path | None) -> None:
+        if path:
+            open_video(path)
+        if not self.manual and self.video:
+            self.read = ()
+            self.drop_text()
+        self.video, self.playable, self.unplayable, self.frame, self.layout = path, None, "", None, None
+        self.picture = self.picture if self.photo else None
 
-    def correct(self, text: str) -> None:
-        self.script, self.pdf, self.section = tuple(parse_script(text, "The transcript")), None, None
+    def use_photo(self, path: Path | None) -> None:
+        self.picture = _picture(open_photo(path), path) if path else None
+        self.photo, self.frame, self.layout = path, None, None
 
-    def edit(self, rows: Any) -> None:
+    def use_buttons(self, path: Path | None) -> None:
+        photo = open_photo(self.photo) if self.photo else None
+        self.own = Materials(photo=photo).with_buttons(path, look_beside=False).layout if path else None
+        self.drawn_on = self.layout = None
+
+    def use_typed(self) -> None:
+        if self.typed is not None:
+            if self.typed.strip():
+                parse_script(self.typed, "The text")
+            self.text = None if self.pdf and not self.typed.strip() else self.typed  # a PDF's box is empty
+            self.typed = None
+
+    def drop_text(self) -> None:
+        self.set_aside, self.text, self.typed = self.typed or self.text or self.set_aside, None, None
+
+    def edit(self, rows: Any, layout_id: object) -> None:
         """Take the boxes from the page's editor, as `[name, x, y, w, h]`."""
-        if self.layout is None or not isinstance(rows, list):
-            raise InputError("There are no buttons to change yet.")
+        if self.layout is None or layout_id != self.layout_id or not isinstance(rows, list):
+            raise InputError("The picture changed before that edit arrived, so it was left out.")
         limits.BUTTONS.check(len(rows), "The panel")
         try:
             drawn = [Button(str(name), Box(*map(int, box))) for name, *box in rows]
         except (TypeError, ValueError, OverflowError):
             raise InputError("A button needs a name and a box of four numbers.") from None
-        self.layout = replace(
-            self.layout, buttons=tuple(checked(b, self.layout.size, "The panel") for b in drawn)
-        )
-        self.own, self.section = (self.layout, self.picture), None
+        buttons = tuple(checked(button, self.layout.size, "The panel") for button in drawn)
+        self.own = self.layout = replace(self.layout, buttons=buttons)
+        self.drawn_on = self.panel
 
-    def run(self) -> Iterator[None]:
-        """Do whatever is left to do with the models. Yields whenever there is something new to show."""
-        files, turn, begun, self.begun = self.files, self.turn, self.begun, self.turn
-        if begun == turn or self.error or self.plan or not (files.video or self.script or self.pdf):
+    def given(self) -> Materials | Appliance:
+        """What the Guide is to work from: the appliance, once that is known."""
+        video = open_video(self.video) if self.video else None
+        photo = open_photo(self.panel) if self.panel else None
+        script, pdf = (self.read, self.pdf) if self.text is None else (tuple(parse_script(self.text)), None)
+        if self.layout is not None and (script or pdf):
+            return Appliance(script, self.layout.buttons, photo, video, self.notes, pdf)
+        if video and not (script or pdf):
+            script = own_script(video)
+        waiting = self.drawn_on and not (photo or video)  # for the next photo, since theirs was taken away
+        drawn_on = open_photo(self.drawn_on) if self.drawn_on and not waiting else None
+        return Materials(script, video, photo, None if waiting else self.own, drawn_on, pdf)
+
+    def adopt(self, appliance: Appliance, folder: Folder) -> None:
+        """Keep what the Guide found out."""
+        if self.text is None:
+            self.read = appliance.script
+        if self.layout is not None:
             return
-        try:
-            for step in work.guide(self._given(), self.question, self.setup, self.section):
-                if self.turn != turn:
-                    return
-                if isinstance(step, Stage):
-                    self.stage = step
-                elif isinstance(step, Plan):
-                    self.plan = replace(step, photo=None)
-                elif self.layout is None:
-                    self._adopt(step)
-                yield
-            yield from self._render_pages()
-        finally:
-            if self.turn == turn:
-                self.stage = None
+        if appliance.photo and not self.panel:
+            self.frame = folder.new_file(appliance.photo.name)
+            Image.fromarray(appliance.photo.pixels).save(self.frame, quality=95)
+            self.picture = _picture(appliance.photo, self.frame)
+        self.layout, self.notes, self.layout_id = appliance.layout, appliance.notes, secrets.token_hex(4)
+        if self.own and not self.drawn_on:
+            self.own, self.drawn_on = (self.layout, self.panel) if self.panel else (self.own, None)
 
-    def copy_for_browser(self) -> Iterator[None]:
-        source = self.files.video
-        if source and not self.playable:
-            for step in relay(
-                lambda progress: [transcode.playable(_video(source), uploads.uploads_folder(), progress)]
-            ):
-                if self.files.video != source:
-                    return
-                if isinstance(step, Path):
-                    self.playable = step
-                yield
 
-    def export(self, kind: str) -> Path:
-        if kind == "card" and self.plan:
-            from locans.figures.card import save_card
+def _picture(photo: Photo, path: Path) -> Picture:
+    """A copy that any browser shows, without the original's metadata."""
+    (shown := path.with_name(f"shown-{secrets.token_hex(4)}.jpg")).write_bytes(photo.jpeg(SHOWN))
+    return Picture(shown, photo.size)
 
-            save_card(replace(self.plan, photo=self.photo), path := uploads.new_file("steps.pdf"))
-        elif kind == "buttons" and self.layout:
-            write_buttons(path := uploads.new_file("buttons.csv"), self.layout)
-        else:
-            raise InputError("There is nothing to download yet.")
-        return path
+
+@dataclass(eq=False)
+class Visit(model.Visit):
+    __pydantic_config__ = ConfigDict(arbitrary_types_allowed=True)  # a plan could hold pixels, but not here
+
+    kit: Kit = field(default_factory=Kit)
+    draft: str = ""  # the next question, while it is typed
+    question: str = ""
+    section: int | None = None  # the alternative that the visitor chose
+    engine: str = ""
+    plan: Plan | None = None
+    failure: str = ""  # why there is none
+    asks: int = 0  # a new question turns the page to its steps
+    changes: int = 0  # that the models must hear of
+    finished: int = 0  # the last of those that they are done with
 
     @property
-    def photo(self) -> Photo | None:
-        return _photo(str(self.picture)) if self.picture else None
+    def files(self) -> list[Path]:
+        kit = self.kit
+        shown = (picture.path for picture in (kit.picture, *kit.pages.values()) if picture)
+        return [*filter(None, (kit.manual, kit.video, kit.playable, kit.panel, kit.drawn_on)), *shown]
 
-    @property
-    def transcript(self) -> str:
-        return format_script(self.script)
-
-    def _given(self) -> Materials | Appliance:
-        video = _video(self.files.video) if self.files.video else None
-        if self.layout is not None and (self.script or self.pdf):
-            return Appliance(self.script, self.layout.buttons, self.photo, video, self.notes, self.pdf)
-        layout, drawn_on = self.own or (None, None)
-        if drawn_on and not self.picture:
-            layout = None  # they belong to a photo that was taken away, and wait for the next
-        own_photo = _photo(str(drawn_on)) if layout and drawn_on else None
-        return Materials(self.script, video, self.photo, layout, own_photo, self.pdf)
-
-    def _render_pages(self) -> Iterator[None]:
-        pdf, pages = self.pdf, self.pages
-        for number in self.plan.pages[:MOST_PAGES] if self.plan else ():
-            if pdf and number not in pages:
-                (path := uploads.new_file(f"page-{number}.jpg")).write_bytes(pdf.jpeg(number, PAGE_SIDE))
-                with Image.open(path) as picture:
-                    pages[number] = PagePicture(path, picture.size)
-                yield
-
-    def _adopt(self, appliance: Appliance) -> None:
-        if appliance.photo and not self.picture:
-            frame = uploads.new_file(appliance.photo.name)
-            Image.fromarray(appliance.photo.pixels).save(frame, quality=95)
-            self._show(appliance.photo, frame)
-        self.script, self.layout, self.notes = appliance.script, appliance.layout, appliance.notes
-        self.layout_id = secrets.token_hex(4)
-        if self.own and not self.own[1]:
-            self.own = self.layout, self.picture
-
-    def _show(self, photo: Photo, path: Path) -> None:
-        shown = uploads.new_file("panel.jpg")
-        shown.write_bytes(photo.jpeg(SHOWN))
-        self.picture, self.shown = path, shown
+    def changed(self, section: int | None = None) -> None:
+        self.changes, self.section, self.plan, self.failure = self.changes + 1, section, None, ""

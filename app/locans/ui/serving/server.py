@@ -18,7 +18,10 @@ from locans.ui.serving.guard import Guard
 from locans.ui.visits import desk
 
 SWEEP_SECONDS = 60
-STYLES = [Path(__file__).parents[1] / name for name in ("page.css", "visits/visits.css", "ask/ask.css")]
+STYLES = [
+    Path(__file__).parents[1] / name
+    for name in ("page.css", "visits/visits.css", "ask/ask.css", "guide/guide.css")
+]
 
 # System fonts, because Gradio's themes would fetch theirs from another host.
 THEME = gr.themes.Base(
