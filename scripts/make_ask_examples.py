@@ -75,6 +75,8 @@ SLIDES = [
     ),
 ]
 
+SAID = "from what is said"  # its boundary is the sentence, and not the whole shot
+
 # Each question is (video, the shots that answer it, question, what it shows, answer, options).
 QUESTIONS = [
     ("animals.mp4", [0, 2], "white parrot", "a search, with every match", "", []),
@@ -87,7 +89,7 @@ QUESTIONS = [
         "on a grassy hill",
         ["in a kitchen", "on a grassy hill", "in a swimming pool", "in a car"],
     ),
-    (TALK, [2], "Where do the workshops move if it rains?", "from what is said", "library", []),
+    (TALK, [2], "Where do the workshops move if it rains?", SAID, "library", []),
     (TALK, [1], "What price is shown for the apple trees?", "from text on the screen", "18", []),
     (TALK, [0, 1, 2, 3], "Summarise the talk", "chapters", "", []),
     ("home.mp4", [2], "How many dogs are in the park?", "counting", "two", ["one", "two", "three", "four"]),
@@ -127,20 +129,25 @@ def slide(colour: str, heading: str, lines: list[str]) -> np.ndarray:
     return np.asarray(picture)
 
 
-def write_talk(target: Path) -> None:
+def write_talk(target: Path) -> list[Span]:
+    """Gives the time of what is said over each slide."""
     from piper import PiperVoice, SynthesisConfig
 
     repo, model = VOICE
     voice = PiperVoice.load(hf_hub_download(repo, model), hf_hub_download(repo, f"{model}.json"))
     rate, steady = voice.config.sample_rate, SynthesisConfig(noise_scale=0, noise_w_scale=0, length_scale=1.1)
     sound = np.zeros((len(SLIDES), SLIDE_SECONDS * rate))
-    for track, (*_, said) in zip(sound, SLIDES, strict=True):
+    spoken = []
+    for number, (*_, said) in enumerate(SLIDES):
         speech = np.concatenate([chunk.audio_float_array for chunk in voice.synthesize(said, steady)])
-        track[rate // 2 : rate // 2 + len(speech)] = 0.8 * speech
+        sound[number, rate // 2 : rate // 2 + len(speech)] = 0.8 * speech
+        start = number * SLIDE_SECONDS + 0.5
+        spoken.append(Span(start, round(start + len(speech) / rate, 1)))
     frames = (frame for *shown, _ in SLIDES for frame in [slide(*shown)] * (SLIDE_SECONDS * SLIDE_FPS))
     save_video(
         target, frames, SLIDE_SIZE, SLIDE_FPS, {"crf": "26", "g": str(3 * SLIDE_FPS)}, (sound.ravel(), rate)
     )
+    return spoken
 
 
 def main() -> None:
@@ -149,14 +156,15 @@ def main() -> None:
     sources, folder = parser.parse_args().sources, shipped("assets") / "ask"
     for name, shots in VIDEOS.items() if sources else ():
         write_cut(folder / name, shots, sources)
-    write_talk(folder / TALK)
+    spoken = write_talk(folder / TALK)
     lengths = {name: [seconds for _, _, seconds in shots] for name, shots in VIDEOS.items()}
     lengths[TALK] = [SLIDE_SECONDS] * len(SLIDES)
     examples = []
     for video, indices, question, shows, answer, options in QUESTIONS:
         cuts = [0, *accumulate(lengths[video])]
         example = {"video": video, "question": question, "shows": shows, "options": options, "answer": answer}
-        examples.append(example | {"reference_boundaries": merged(Span(*cuts[i : i + 2]) for i in indices)})
+        spans = (spoken[i] if shows == SAID else Span(*cuts[i : i + 2]) for i in indices)
+        examples.append(example | {"reference_boundaries": merged(spans)})
     lines = ",\n".join(f"  {json.dumps(example)}" for example in examples)
     (folder / "examples.json").write_text(f"[\n{lines}\n]\n", encoding="utf-8")
 

@@ -3,6 +3,7 @@
 import base64
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +26,8 @@ def at(screening: Screening, times: Sequence[float]) -> list[tuple[float, Path]]
     paths = {time: screening.path.parent / "frames" / f"{time:.3f}.jpg" for time in times}
     if missing := sorted(time for time, path in paths.items() if not path.exists()):
         for time, picture in zip(missing, screening.video.shown(missing), strict=True):
-            write_atomically(paths[time], _jpeg(picture))
+            with suppress(OSError):  # on a full disk, the answer still shows
+                write_atomically(paths[time], _jpeg(picture))
     return [(time, paths[time]) for time in times]
 
 
