@@ -2,12 +2,16 @@
 
 import json
 from pathlib import Path
+from unittest import mock
 
 import torch
 import transformers as hf
-from tokenizers import Tokenizer, models, pre_tokenizers
+from tokenizers import Tokenizer, pre_tokenizers
+from tokenizers.models import WordLevel
 
 from locans import Settings
+from locans.ask.wording import Wording
+from locans.models.loader import Models
 
 MARKS = ["<pad>", "<unk>", "<|im_start|>", "<end_of_utterance>", "<fake_token_around_image>", "<global-img>"]
 IMAGE, VIDEO = "<image>", "<video>"
@@ -28,7 +32,7 @@ def write_random_models(folder: Path) -> Settings:
     names = {job: str(folder / job) for job in ("locator", "answerer", "encoder")}
     if (folder / "done").exists():
         return Settings(**names)
-    words = Tokenizer(models.WordLevel({mark: n for n, mark in enumerate([*MARKS, IMAGE, VIDEO])}, "<unk>"))
+    words = Tokenizer(WordLevel({mark: n for n, mark in enumerate([*MARKS, IMAGE, VIDEO])}, "<unk>"))
     words.pre_tokenizer = pre_tokenizers.Whitespace()
     words.add_special_tokens([*MARKS, IMAGE, VIDEO])
     llama = {"model_type": "llama", "vocab_size": 49280, "num_key_value_heads": 5, "pad_token_id": 0}
@@ -41,7 +45,11 @@ def write_random_models(folder: Path) -> Settings:
     )
     torch.manual_seed(0)
     for job, architecture, config in [
-        ("locator", hf.SiglipModel, hf.SiglipConfig(text_config={"vocab_size": 256000})),
+        (
+            "locator",
+            hf.SiglipModel,
+            hf.SiglipConfig(text_config={"vocab_size": 256000, "bos_token_id": None, "eos_token_id": None}),
+        ),
         ("answerer", hf.SmolVLMForConditionalGeneration, smolvlm),
         ("encoder", hf.BertModel, hf.BertConfig(**sizes(384, 1536, 6, 12))),
     ]:
@@ -52,6 +60,16 @@ def write_random_models(folder: Path) -> Settings:
         (folder / job / "preprocessor_config.json").write_text(json.dumps({**SCALING, "resample": resample}))
     (folder / "done").touch()
     return Settings(**names)
+
+
+def read_every_question_as_open() -> None:
+    """A random encoder cannot tell a question's kind, which decides what work is done. It still runs."""
+
+    def read(question: str, models: Models) -> Wording:
+        models.encoder.embed_words(question.split())
+        return Wording(question, chances={"open": 1.0})
+
+    mock.patch("locans.ask.following.read", read).start()
 
 
 def _stock_processor(words: Tokenizer) -> hf.SmolVLMProcessor:

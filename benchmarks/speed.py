@@ -21,6 +21,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from footage import join, loop
 
 from locans import Settings
@@ -99,6 +100,10 @@ def time_ours(videos: dict[str, Path], settings: Settings) -> dict[str, Timing]:
     from locans import Pipeline
     from locans.media.cache import Cache
 
+    if settings != Settings():
+        from random_models import read_every_question_as_open
+
+        read_every_question_as_open()
     pipeline = Pipeline.load(settings=settings)
     models: Any = pipeline.models
     spent: Counter[str] = Counter()
@@ -120,6 +125,7 @@ def time_ours(videos: dict[str, Path], settings: Settings) -> dict[str, Timing]:
     clock(models.locator, "embed_regions", "SigLIP2 frames")
     clock(smolvlm, "see", "SmolVLM2 frames")
     clock(smolvlm, "write", "SmolVLM2 text")
+    models.ocr.read(np.zeros((64, 64, 3), np.uint8))  # which loads it
     clock(models.ocr, "read", "Screen text")
     if "speech" in videos:
         _ = models.reader
