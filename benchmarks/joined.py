@@ -1,40 +1,76 @@
-"""Write videos joined from MSR-VTT clips, where each caption's span is known exactly.
+"""Write videos joined from MSR-VTT clips, where the span of each caption or question is known exactly.
 
     python benchmarks/joined.py DATA OUT
 
 OUT/joined-5 gets 20 videos of five clips, and OUT/joined-40 three of 40 clips, about ten minutes each.
-Both are in the layout of ActivityNet Captions, which `locans evaluate` and `locans fit locator` read.
+OUT/joined-questions has questions in place of captions, on the five-clip videos and on 12 of 20 seconds.
+All are in the layout of ActivityNet Captions, which `locans evaluate` and `locans fit locator` read.
 """
 
 import argparse
 import csv
 import json
 import random
+from collections.abc import Iterator
 from pathlib import Path
 
 from footage import join
 
+from locans.spans import Span
+
 FIRST_CLIP = 400  # the shipped checkpoint was trained on the clips before this one
 
 
-def write(data: Path, folder: Path, clips: int, videos: int) -> None:
-    with (data / "msrvtt" / "captions.csv").open(encoding="utf-8") as file:
-        rows = list(csv.DictReader(file))[FIRST_CLIP:]
-    random.Random(clips).shuffle(rows)
-    described = {}
-    for number in range(videos):
-        own, name = rows[number * clips : (number + 1) * clips], f"v_{clips}-clips-{number}"
-        sources = [data / "msrvtt" / "videos" / f"{row['video_id']}.mp4" for row in own]
-        spans = join(sources, folder / "videos" / f"{name}.mp4", (298, 224), 1)
-        sentences = [row["sentence"] for row in own]
-        described[name] = {"duration": spans[-1].end, "timestamps": spans, "sentences": sentences}
+def rows(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def videos(
+    data: Path, folder: Path, clips: int, count: int, seconds: int | None = None
+) -> Iterator[tuple[str, dict[str, Span]]]:
+    """Each video's name, and where each clip lies in it."""
+    names = [row["video_id"] for row in rows(data / "captions.csv")[FIRST_CLIP:]]
+    random.Random(seconds or clips).shuffle(names)
+    for number in range(count):
+        own, name = (
+            names[number * clips : (number + 1) * clips],
+            f"v_{clips}-{'shots' if seconds else 'clips'}-{number}",
+        )
+        sources = [data / "videos" / f"{clip}.mp4" for clip in own]
+        spans = join(sources, folder / "videos" / f"{name}.mp4", (298, 224), 1, seconds=seconds)
+        yield name, dict(zip(own, spans, strict=True))
+
+
+def describe(folder: Path, joined: list[tuple[str, dict[str, Span]]], texts: dict[str, str]) -> None:
+    described = {
+        name: {
+            "duration": max(spans.values()).end,
+            "timestamps": [span for clip, span in spans.items() if clip in texts],
+            "sentences": [texts[clip] for clip in spans if clip in texts],
+        }
+        for name, spans in joined
+    }
     (folder / "val.json").write_text(json.dumps(described), encoding="utf-8")
 
 
-if __name__ == "__main__":
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder that holds msrvtt/")
     parser.add_argument("out", type=Path)
     arguments = parser.parse_args()
-    write(arguments.data, arguments.out / "joined-5", clips=5, videos=20)
-    write(arguments.data, arguments.out / "joined-40", clips=40, videos=3)
+    data = arguments.data / "msrvtt"
+    captions = {row["video_id"]: row["sentence"] for row in rows(data / "captions.csv")}
+    for clips, count in ((5, 20), (40, 3)):
+        folder = arguments.out / f"joined-{clips}"
+        describe(folder, list(videos(data, folder, clips, count)), captions)
+
+    # A clip's longest question, since its short ones, such as "who is talking?", fit any clip.
+    by_length = sorted(rows(data / "qa.csv"), key=lambda row: len(row["question"]))
+    folder = arguments.out / "joined-questions"
+    joined = [*videos(data, folder, 5, 20), *videos(data, folder, 5, 12, seconds=4)]
+    describe(folder, joined, {f"video{row['video_id']}": row["question"] for row in by_length})
+
+
+if __name__ == "__main__":
+    main()

@@ -12,6 +12,7 @@ SIGLIP = "google/siglip2-base-patch16-224"
 SMOLVLM = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 WHISPER = "openai/whisper-base"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+DETR = "facebook/detr-resnet-50"
 ROBERTA = "deepset/tinyroberta-squad2"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 
@@ -26,6 +27,7 @@ REVISIONS = {
     SMOLVLM: "4cde9d208e19519c36917aa170fffc7e381aa0ad",
     WHISPER: "e37978b90ca9030d5170a5c07aadb050351a65bb",
     MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
+    DETR: "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     ROBERTA: "12b287c9df677e28b07f0a023850dba68c997dbf",
     RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     BERT: "86b5e0934494bd15c9632b12f734a8a67f723594",
@@ -47,6 +49,7 @@ class Settings:
     encoder: str = MINILM  # compares sentences by their meaning
     reader: str = ROBERTA  # finds the answer in what is said or written
     reranker: str = RERANKER  # reads a question and a passage of a manual together
+    detector: str = DETR  # counts things in view
     weights: str | None = None  # a folder that `locans fit` wrote, whose weights go before the shipped ones
     answerer_url: str | None = field(default=None, repr=False)  # of its server; it may hold a password
 

@@ -25,7 +25,8 @@ def located(duration, events, *, count=24, scales=PAPER_SCALES, **wording):
         inside = np.array([any(start <= time < end for start, end in events) for time in times])
         edges = np.concatenate([[0], (times[1:] + times[:-1]) / 2, [duration]])
         embeddings = np.array([[1.0, 0.0], [0.6, 0.8]])[inside * 1, None].repeat(2, 1)
-        return Timeline(times, edges, embeddings, np.where(inside, 2.0, -8.0)[:, None].repeat(2, 1))
+        logits = np.where(inside, 2.0, -8.0)[:, None].repeat(2, 1)
+        return Timeline(times, edges, embeddings, logits, logits)
 
     asked = Wording("the dog", "find", chances={"find": 1.0}, **wording)
     timeline = looked_closer(gather, asked, WEIGHTS)

@@ -24,9 +24,10 @@ from locans.progress import Progress
 from locans.spans import Span
 
 SPOKEN = 0.15  # the chance of being about speech, above which a question waits for a long video's transcript
-MOST_SCREENS, FEW_SCREENS = 14, 6  # that are read for a question which may be about them, and for any other
+MOST_SCREENS, FEW_SCREENS = 24, 8  # that are read for a question which may be about them, and for any other
 WRITTEN = 0.3  # the chance of being about words, above which any frame may be read
-LOOKS_WRITTEN = 1.0  # logits of `Watcher.writing`, above which a frame is read for any question
+LOOKS_WRITTEN = 1.5  # logits of `Watcher.writing`, above which a frame is read for any question
+SAME_SHOT = 0.9  # cosine
 NOT_SEARCHED = "The speech of this long video was not searched. To search it, ask what is said or mentioned."
 
 
@@ -109,7 +110,9 @@ class Inquiry:
         needed = wording.chance("read") > WRITTEN or (wording.chance("said") > WRITTEN and not self.spoken)
         order = np.argsort(-(writing + timeline.relevance[frames]), kind="stable")
         wanted = frames[order[needed | (writing[order] > LOOKS_WRITTEN)]]
-        most = MOST_SCREENS if wording.chance("read", "said", "open") > WRITTEN else FEW_SCREENS
+        repeats = np.tril(timeline.likeness[wanted][:, wanted] > SAME_SHOT, -1).sum(1)
+        wanted = wanted[np.argsort(repeats, kind="stable")]  # one frame of each shot, before a second of any
+        most = MOST_SCREENS if needed else FEW_SCREENS
         return read_screens(self.video, timeline, wanted.tolist(), most, self.tools.models, self.progress)
 
     @cached_property

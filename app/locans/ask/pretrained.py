@@ -4,8 +4,6 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from locans.ask.answering import routes
 from locans.ask.answering.checking import ANSWERERS_WORD, Finding
 from locans.ask.answering.looking import share_frames, view
@@ -39,7 +37,7 @@ class PretrainedEngine:
         settings = models.settings
         self.model_names: Mapping[str, str] = {
             job: str(getattr(settings, job))
-            for job in ("locator", "answerer", "transcriber", "encoder", "reader")
+            for job in ("locator", "answerer", "transcriber", "encoder", "reader", "detector")
         } | ({"server": settings.server} if settings.server else {})
         locating = Fitted.load("locator", [settings.locator], settings.weights)
         answering = Fitted.load("answers", [settings.locator, settings.answerer_name], settings.weights)
@@ -126,5 +124,5 @@ def _location(inquiry: Inquiry, found: Finding, scales: Scales) -> Location:
         places.span,
         bool(there),
         places.matches if there else (),
-        float((1 + np.tanh(found.odds / 2)) / 2),
+        found.chance,
     )

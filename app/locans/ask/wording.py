@@ -22,9 +22,13 @@ from locans.text.quantities import CLOCK, quantities, with_digits
 KINDS = "find duration times count yesno said read summary open next previous".split()
 ROLES = "other subject first last start middle end after before not heard".split()
 NOBODY = frozenset(["nobody", "no-one", "noone"])
+PERSONS = dict.fromkeys(["someone", "somebody", "anyone", "anybody"], "a person")
+LOOSE_ENDS = frozenset("a an the is are was were of".split())
+EVERY = frozenset("every all each whenever".split())
 PLACES = {"start": 0.0, "middle": 0.5, "end": 1.0}
 MEANING = 4.0  # the length of a meaning's vector, where each word counts 1
 CAUTION = 0.7  # log-odds against a role that moves the span: a wrong one does more harm than a missed one
+SOME_CHANCE = 0.02
 MOMENT = 2.0  # seconds on each side of "at 1:30"
 
 _WORD = re.compile(r"\w+(?:['’:.-]\w+)*")
@@ -44,8 +48,21 @@ class Wording:
     negated: bool = False  # it asks where the subject is absent
     heard: bool = False  # it asks where the subject is spoken of
     ongoing: bool = field(default=False, compare=False)  # "what is he doing", against "what did he do"
+    several: bool = field(default=False, compare=False)  # it expects more places than one
     follows: bool = False  # it cannot be understood without the previous question
     chances: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)  # of each kind
+
+    @property
+    def named_place(self) -> float | None:
+        """`place`, or else the end that "first" or "last" points to."""
+        return (self.order + 1) / 2 if self.place is None and self.order else self.place
+
+    @property
+    def may_be_fact(self) -> bool:
+        """Whether words in the video could answer it, as they do "when is the budget due?"."""
+        if self.kind == "find":
+            return not (self.heard or self.several) and self.chance("said", "read") > SOME_CHANCE
+        return self.kind not in ("yesno", "summary")
 
     def chance(self, *kinds: str) -> float:
         return sum(self.chances.get(kind, 0.0) for kind in kinds)
@@ -75,6 +92,11 @@ def read(question: str, models: Models) -> Wording:
         for n, (word, role) in enumerate(zip(words, roles, strict=True))
         if role in ("subject", "other") and "subject" in roles[: n + 1] and "subject" in roles[n:]
     ]
+    subject = [PERSONS.get(word, word) for word in subject]
+    while not LOOSE_ENDS.isdisjoint(subject[-1:]) or (
+        subject[-2:-1] in (["is"], ["are"]) and subject[-1] in ("in", "on")
+    ):
+        subject.pop()  # what is left of "is in view" or "is on screen"
     if not NOBODY.isdisjoint(words):  # a picture can only be compared with what would be there
         subject, roles = ["a person", *(word for word in subject if word not in NOBODY)], [*roles, "not"]
     beside = next((n for n, role in enumerate(roles) if role in ("after", "before")), None)
@@ -90,6 +112,7 @@ def read(question: str, models: Models) -> Wording:
         "not" in roles and bool(subject),
         "heard" in roles,
         not {"is", "are"}.isdisjoint(words[:3]),
+        kind == "times" or not EVERY.isdisjoint(words),
         kind in ("next", "previous") or fitted["follows"].score(features) > 0,
         dict(zip(KINDS, (odds / odds.sum()).tolist(), strict=True)),
     )

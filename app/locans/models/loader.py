@@ -10,6 +10,7 @@ from locans.settings import SMOLVLM, Settings
 
 if TYPE_CHECKING:
     from locans.models.answerers.interface import Answerer
+    from locans.models.detector import Detector
     from locans.models.device import Runtime
     from locans.models.ocr import Ocr
     from locans.models.reader import Reader
@@ -122,6 +123,12 @@ class Models:
         from locans.models.reranker import Reranker
 
         return shared(Reranker, self.settings.reranker, self.runtime)
+
+    @on_first_use
+    def detector(self) -> "Detector":
+        from locans.models.detector import Detector
+
+        return shared(Detector, self.settings.detector, self.runtime)
 
     @on_first_use
     def ocr(self) -> "Ocr":

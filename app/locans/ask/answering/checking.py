@@ -1,10 +1,11 @@
 """Checking before claiming: the fitted chance that what a question names is seen, said or written at all."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from locans.ask.answering.looking import checked_times, verdicts
+from locans.ask.answering.looking import blank_view, checked_times, verdicts
+from locans.ask.evidence.things import label_for, things_in
 from locans.ask.inquiry import Inquiry
 from locans.ask.locating.belief import Belief
 from locans.ask.locating.locate import Places
@@ -13,9 +14,10 @@ from locans.models.fitted import Features, Linear
 from locans.spans import Span, merged
 
 CHECKED = 3  # frames that the answerer is asked about, one at a time
+DETECTED = 2  # of those, that the detector looks at
 UNLIKE = 20.0  # logits of relevance that a cosine distance of 1 from the frames already chosen is worth
 PAUSE = 3.0  # seconds; passages that match and are closer than this make one place
-ANSWERERS_WORD = Linear({"checked: best": 2.0})  # its own log-odds decide, until `check` is fitted for it
+ANSWERERS_WORD = Linear({"checked: best": 1.0})  # its own log-odds decide, until `check` is fitted for it
 UNDECIDED = "The answerer said neither yes nor no, so the locator alone decided."
 
 
@@ -25,6 +27,10 @@ class Finding:
     odds: float  # log-odds that it is there
     frames: tuple[float, ...] = ()  # that the answerer checked
     quotes: tuple[Quote, ...] = ()  # the best first, if it was found in words
+
+    @property
+    def chance(self) -> float:
+        return float((1 + np.tanh(self.odds / 2)) / 2)
 
 
 def glance_features(inquiry: Inquiry) -> dict[str, float]:
@@ -36,10 +42,16 @@ def glance_features(inquiry: Inquiry) -> dict[str, float]:
     return {
         "best picture": (sign * whole).max() / 3,
         "best region": (sign * regional).max() / 3,
-        "stands out": min(whole.max() - np.median(timeline.logits[:, 0]), 8) / 3,
+        "stands out": min(whole.max() - np.median(timeline.logits[:, 0]), 8)
+        / 3
+        * (1 - wording.chance("yesno")),
+        "range": min(np.ptp(timeline.relevance), 9) / 3,
+        "range of the first half": min(np.ptp(timeline.halves[:, 0]), 9) / 3,
+        "weaker half": (sign * timeline.halves[frames]).max(0).min() / 3,
+        "more than a half": (timeline.relevance[frames].max() - timeline.halves[frames].max()) / 3,
         "words": np.log(1 + len(wording.subject.split())),
         "yes or no": wording.chance("yesno"),
-        "takes it for granted": wording.chance("open", "said", "read", "count"),
+        "takes it for granted": wording.chance("open", "said", "read", "count", "times", "duration"),
     }
 
 
@@ -61,8 +73,24 @@ def check_features(inquiry: Inquiry) -> dict[str, float]:
     question = (
         inquiry.request.question if wording.kind == "yesno" else f"Does this picture show {wording.subject}?"
     )
-    odds = np.clip(verdicts(inquiry, checked_frames(inquiry), question), -6, 6)
-    return glance_features(inquiry) | {"checked: best": odds.max() / 2, "checked: mean": odds.mean() / 2}
+    frames, models = checked_frames(inquiry), inquiry.tools.models
+    odds = np.clip(verdicts(inquiry, frames, question), -6, 6)
+    features = glance_features(inquiry) | {"checked: best": odds.max(), "checked: mean": odds.mean()}
+    if models.tuned:  # a larger answerer needs no such help
+        leaning = models.answerer.verify(blank_view(inquiry.video.cache), question)
+        features |= {"checked: on a blank picture": np.clip(leaning, -6, 6)}
+        features |= _detected(inquiry, frames[:DETECTED])
+    return features
+
+
+def _detected(inquiry: Inquiry, times: list[float]) -> dict[str, float]:
+    """Whether the detector sees the thing that the subject names, which settles a short subject."""
+    models, words = inquiry.tools.models, inquiry.wording.subject.split()
+    if (label := label_for(inquiry.wording.subject, models, inquiry.video.cache)) is None:
+        return {}
+    if things_in(inquiry.video, sorted(times), label, models, inquiry.progress)[1].any():
+        return {"detected": 1, "detected, with few words": 2 * min(1, (2 / len(words)) ** 2)}
+    return {"not detected": 2}
 
 
 def mention_features(inquiry: Inquiry) -> Features:
@@ -109,4 +137,10 @@ def check(inquiry: Inquiry) -> Finding:
     seen = Finding(inquiry.seen, odds, checked_times(inquiry, checked_frames(inquiry)))
     if inquiry.wording.kind == "yesno" and not (tuned or undecided):  # it has read the words too
         return seen
-    return in_words if in_words and in_words.odds > max(seen.odds, 0) else seen
+    if in_words is None or in_words.odds <= 0:
+        return seen
+    if in_words.odds > seen.odds:
+        return in_words
+    return replace(
+        seen, quotes=tuple(quote for quote in in_words.quotes if quote.span.overlap(seen.places.span))
+    )

@@ -6,11 +6,13 @@ from locans.ask.answering.checking import Finding
 from locans.ask.inquiry import Inquiry
 from locans.ask.result import Answer
 from locans.spans import clock
+from locans.text.stems import stems
 
 MOST_LISTED = 6  # times in the answer's text; `matches` has all
 MOST_QUOTED, LONGEST_QUOTE = 5, 200  # passages, and characters
 NOT_FOUND = "It was not found in the video."
 
+_CLAUSE_END = re.compile(r"[,;.\n]|\bbut\b")
 _DENIAL = re.compile(r"\b(?:no|not|none|never|nobody|nothing|cannot)\b|n['’]t\b", re.IGNORECASE)
 
 
@@ -46,8 +48,11 @@ def from_matches(inquiry: Inquiry, finding: Finding, kind: str) -> Answer:
 
 def yes_or_no(inquiry: Inquiry, finding: Finding) -> Answer:
     """A line that matches may still deny the thing, as "nobody was hurt" does."""
-    quotes = finding.quotes[:1] if finding.odds > 0 else ()
-    denied = any(_DENIAL.search(quote.text) for quote in quotes) and not inquiry.wording.heard
+    quotes = finding.quotes[:1] if finding.odds > 0 and not finding.frames else ()  # found in words alone
+    subject = set(stems(inquiry.wording.subject))
+    clauses = [clause for quote in quotes for clause in _CLAUSE_END.split(quote.text)]
+    clause = max(clauses, key=lambda clause: len(subject.intersection(stems(clause))), default="")
+    denied = bool(_DENIAL.search(clause)) and not inquiry.wording.heard
     yes = finding.odds > 0 and (not quotes or denied == bool(_DENIAL.search(inquiry.request.question)))
     answer = Answer("", finding.places.span, finding.frames, kind="yesno")
     return answer.with_text(

@@ -8,6 +8,7 @@ import numpy as np
 from locans.ask.inquiry import Inquiry
 from locans.ask.result import SPEECH, Answer, Quote
 from locans.ask.video import Video
+from locans.media.cache import Cache
 from locans.media.video import sample_times
 from locans.models.answerers.interface import Passage, View
 from locans.progress import Progress, silent
@@ -62,6 +63,17 @@ def _passages(inquiry: Inquiry, span: Span, times: Sequence[float]) -> tuple[Pas
 
 def _heard(seen: View) -> str:
     return seen.speech or " ".join(passage.text for passage in seen.passages if passage.source == SPEECH)
+
+
+def blank_view(cache: Cache) -> View:
+    """A grey picture, which shows how an answerer leans whatever it sees."""
+    grey = [np.full((224, 224, 3), 128, np.uint8)]
+    return View(
+        "",
+        (0.0,),
+        lambda: grey,
+        lambda key, encode, _: np.stack(cache.remember_each(key, ["grey"], lambda _: encode(grey))),
+    )
 
 
 def choose_frames(relevance: np.ndarray, embeddings: np.ndarray, count: int) -> list[int]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from locans.ask.answering.checking import glance
 from locans.ask.inquiry import Inquiry
 from locans.ask.result import SCREEN, SPEECH, Answer, Quote
 from locans.spans import Span
@@ -12,6 +13,7 @@ from locans.text.quantities import with_digits
 
 READ = 3  # passages of each source that the reader gets
 LONGEST = 300  # characters of an answer
+AWAY = 8.0  # log-odds from one end of the video to the other, for "first" or "at the end"
 CLEAR = 4.0  # the reader's log-odds, above which its few words are enough; else the whole passage is given
 
 
@@ -22,6 +24,7 @@ class Quotation:
     text: str
     quote: Quote
     features: dict[str, float]
+    away: float = 0.0  # log-odds against it, for lying far from where the question's time words point
 
     def answer(self, odds: float, kind: str = "open") -> Answer:
         speech = self.quote.text if self.quote.source == SPEECH else ""
@@ -34,8 +37,8 @@ def quotations(inquiry: Inquiry) -> list[Quotation]:
     passages, wording = inquiry.passages, inquiry.wording
     if not passages:
         return []
-    features = inquiry.passage_features | _placing(inquiry)
-    rank = features["meaning"] + features["words"] + features["picture"] - features["away"]
+    features, away = inquiry.passage_features | {"picture": _pictured(inquiry)}, _away(inquiry)
+    rank = features["meaning"] + features["words"] + features["picture"] - away
     best = [int(n) for n in np.argsort(-rank, kind="stable")]
     found = []
     for source in (SPEECH, SCREEN):
@@ -53,7 +56,7 @@ def quotations(inquiry: Inquiry) -> list[Quotation]:
                     wording.kind in ("count", "times", "duration") and not re.search(r"\d", with_digits(text))
                 ),
             }
-            found.append(Quotation(text[:LONGEST], quote, row))
+            found.append(Quotation(text[:LONGEST], quote, row, float(away[n])))
     return found
 
 
@@ -64,10 +67,12 @@ def best_quotation(inquiry: Inquiry) -> tuple[Quotation, float] | None:
     ]
     if not scored:
         return None
-    quotation, odds = max(scored, key=lambda pair: pair[1])
+    quotation, odds = max(scored, key=lambda pair: pair[1] - pair[0].away)
     if (side := inquiry.wording.side) and quotation.features["words"] and quotation.quote.source == SCREEN:
         quotation = neighbour(inquiry, quotation.quote, side, quotation.features) or quotation
-    from_pictures = 0.5 * (1 - inquiry.wording.chance("said", "read")) ** 2
+    from_pictures = 0.5 * (1 - inquiry.wording.chance("said", "read")) ** 2 * float(glance(inquiry).chance)
+    if inquiry.wording.kind == "find":  # a time is expected, so only a likely quotation takes its place
+        from_pictures = 0.5
     return (quotation, odds) if 1 / (1 + np.exp(-odds)) > from_pictures else None
 
 
@@ -82,18 +87,17 @@ def neighbour(inquiry: Inquiry, quote: Quote, side: int, features: dict[str, flo
     return None
 
 
-def _placing(inquiry: Inquiry) -> dict[str, np.ndarray]:
-    """How the pictures and the question's time words bear on each passage."""
-    timeline, wording = inquiry.timeline, inquiry.wording
-    spans = [passage.span for passage in inquiry.passages]
-    relevance = np.array([timeline.relevance[timeline.during(span)].max() for span in spans])
-    place = wording.place if wording.place is not None or not wording.order else (wording.order + 1) / 2
-    named = None if place is None else place * timeline.whole.end
-    away = [0 if named is None else max(span.start - named, named - span.end, 0) for span in spans]
-    return {
-        "picture": (relevance - timeline.relevance.max()).clip(-9) / 6,
-        "away": 6 * np.array(away) / timeline.whole.end,
-    }
+def _pictured(inquiry: Inquiry) -> np.ndarray:
+    """How well the frames during each passage match the question, from -1.5 to 0."""
+    timeline = inquiry.timeline
+    relevance = np.array([timeline.relevance[timeline.during(p.span)].max() for p in inquiry.passages])
+    return (relevance - timeline.relevance.max()).clip(-9) / 6
+
+
+def _away(inquiry: Inquiry) -> np.ndarray:
+    place = inquiry.wording.named_place
+    starts, ends = np.array([passage.span for passage in inquiry.passages]).T / inquiry.video.duration
+    return 0 * starts if place is None else AWAY * np.maximum(starts - place, place - ends).clip(0)
 
 
 def _read(inquiry: Inquiry, number: int) -> tuple[str, Quote, float]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from locans.ask.answering import checking, finding, looking, quoting
+from locans.ask.answering import checking, counting, finding, looking, quoting
 from locans.ask.answering.chapters import summarise
 from locans.ask.answering.checking import Finding
 from locans.ask.inquiry import Inquiry
@@ -29,18 +29,14 @@ def answer(inquiry: Inquiry) -> Iterator[Step]:
         return _looked(inquiry, WHAT_HAPPENS)
     if wording.kind == "summary":
         return _with(checking.glance(inquiry), summarise(inquiry, inquiry.seen.span), "summary")
-    if wording.kind in ("find", "yesno"):
-        return _checked(inquiry)
-    if quoted := quoting.best_quotation(inquiry):
+    if wording.may_be_fact and (quoted := quoting.best_quotation(inquiry)):
         quotation, odds = quoted
         answers = looking.retold(inquiry, quotation.answer(odds))
         kind = "count" if wording.kind in ("count", "times") else "open"
         return _with(Finding(Places.only(quotation.quote.span), np.inf), answers, kind)
-    return (
-        _checked(inquiry)
-        if wording.kind in ("times", "duration")
-        else _looked(inquiry, inquiry.request.question)
-    )
+    if wording.kind in ("find", "yesno", "times", "duration"):
+        return _checked(inquiry)
+    return _looked(inquiry, inquiry.request.question)
 
 
 def _with(found: Finding, answers: Iterator[Answer], kind: str) -> Iterator[Step]:
@@ -82,9 +78,15 @@ def _looked(inquiry: Inquiry, question: str) -> Iterator[Step]:
         "open: about words": 2 * wording.chance("said", "read"),
         "open: counting": wording.chance("count", "times"),
     }
-    answers = looking.describe(inquiry, found.places.span, question)
-    marked = (replace(answer, signals={**answer.signals, **more}) for answer in answers)
-    return _with(found, marked, "count" if wording.kind == "count" else "open")
+
+    def answers() -> Iterator[Answer]:
+        if wording.kind == "count" and (counted := counting.count_in_view(inquiry, found.places.span)):
+            yield counted
+            return
+        for answer in looking.describe(inquiry, found.places.span, question):
+            yield replace(answer, signals={**answer.signals, **more})
+
+    return _with(found, answers(), "count" if wording.kind == "count" else "open")
 
 
 def _beside_previous(inquiry: Inquiry) -> Iterator[Step]:

@@ -24,10 +24,12 @@ def match_features(
         stem(word): 1.0 if len(word) >= SHORTEST_WORD or word.isdigit() else 0.2 for word in words(asked)
     }
     shared = [sum(worth.get(word, 0) for word in set(stems(passage.text))) for passage in passages]
+    share = np.array(shared) / max(sum(worth.values()), 0.2)
     return {
         "meaning": 4 * meaning,
         "meaning below the best": 4 * (meaning - meaning.max()),
-        "words": 2 * np.array(shared) / max(sum(worth.values()), 0.2),
+        "words": 2 * share,
+        "nearly every word": 1.0 * (share > 0.75),
         "on screen": np.array([1.0 * (passage.source == SCREEN) for passage in passages]),
     }
 

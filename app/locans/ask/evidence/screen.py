@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from locans.models.ocr import Text
 
 SIDE = 960  # pixels, at which small captions can be read
-SAME = 0.93  # cosine, in every region, between frames that hold the same writing
+SAME = 0.96  # cosine, in every region, between frames that hold the same writing
 ROW_GAP = 2.0  # heights of a letter, within which pieces of print on one row belong together
 
 

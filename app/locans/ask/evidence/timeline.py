@@ -17,6 +17,11 @@ def soft_peak(logits: np.ndarray) -> np.ndarray:
     return SOFTNESS * np.log(np.exp(logits / SOFTNESS).mean(-1))
 
 
+def pooled(logits: np.ndarray) -> np.ndarray:
+    """(n, 1 + regions) to (n,): the whole picture and its best parts together."""
+    return (logits[:, 0] + soft_peak(logits[:, 1:])) / 2
+
+
 def cuts_between(embeddings: np.ndarray) -> np.ndarray:
     """From 0 to 1, how much the step from each frame to the next looks like a cut."""
     distance = 1 - (embeddings[1:] * embeddings[:-1]).sum(1)
@@ -29,6 +34,7 @@ class Timeline:
     edges: np.ndarray  # (n + 1,) seconds; frame i stands for the time from edge i to edge i + 1
     embeddings: np.ndarray  # (n, 1 + regions, width): each whole picture, and then its parts
     logits: np.ndarray  # (n, 1 + regions): how much more each resembles the question than just any sentence
+    halves: np.ndarray  # (n, 2): `relevance` to the first and to the second half of the subject
 
     @property
     def whole(self) -> Span:
@@ -47,7 +53,7 @@ class Timeline:
     @cached_property
     def relevance(self) -> np.ndarray:
         """Each frame's logit, from the whole picture and its parts together."""
-        return (self.logits[:, 0] + self.regional) / 2
+        return pooled(self.logits)
 
     @cached_property
     def likeness(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 
 from locans.ask.evidence import background
-from locans.ask.evidence.timeline import Timeline, cuts_between, soft_peak
+from locans.ask.evidence.timeline import Timeline, cuts_between, pooled, soft_peak
 from locans.ask.query import Query
 from locans.ask.video import Video
 from locans.ask.wording import Wording
@@ -86,8 +86,13 @@ class Watcher:
         if query.options and not wording.apart and (cuts_between(embeddings[:, 0]) == 1).any():
             match = (match + soft_peak(np.sort(self.pictured(video, embeddings, query)))) / 2
         generic = soft_peak(self.logits(embeddings, self.constant(background.EVERYDAY, video.cache)))
-        relevance = (match - GENERIC * generic) * (-1 if wording.negated else 1)
-        return Timeline(times, _edges(video, times), embeddings, relevance)
+        sign = -1 if wording.negated else 1
+        halves = [
+            pooled(sign * (self.logits(embeddings, half) - GENERIC * generic))
+            for half in self.read(_halves(texts[0]), video.cache)
+        ]
+        logits = sign * (match - GENERIC * generic)
+        return Timeline(times, _edges(video, times), embeddings, logits, np.stack(halves, 1))
 
     def pictured(self, video: Video, embeddings: np.ndarray, query: Query) -> np.ndarray:
         """Each embedding's logit for the question together with each option, on a new last axis."""
@@ -135,6 +140,13 @@ class Watcher:
                 last = small
             rows.append(len(changed) - 1)
         return self.model.embed_regions(changed)[rows].astype(np.float16)
+
+
+def _halves(subject: str) -> list[str]:
+    """Who or what, and then doing what or where. A frame may match the whole well by showing only one."""
+    words = subject.split()
+    middle = (len(words) + 1) // 2
+    return [" ".join(words[:middle]), " ".join(words[middle:])] if len(words) > 2 else [subject] * 2
 
 
 def _edges(video: Video, times: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from locans.ask.wording import Wording
 from locans.models.fitted import Features
 
 MOST_EDGES = 250  # at which a span may start or end; of a longer video, the likeliest are kept
+AROUND = 3  # frames on each side of an edge that show whether a new scene begins there
 BLUR = 0.05  # of cosine: frames that differ by less share their relevance
 LEAST_CHANGE = 0.01  # of cosine; smaller differences between frames are noise
 
@@ -16,6 +17,15 @@ LEAST_CHANGE = 0.01  # of cosine; smaller differences between frames are noise
 WITH_SPREAD = (
     *("smooth: mean", "smooth: mass", "picture: mean", "region: mean × root of length", "below the peak"),
     *("change at the edges", "share", "all of it", "length", "length²"),
+)
+# These also count by how long the video is, and by how often it cuts.
+WITH_EDITING = (
+    "from the start",
+    "to the end",
+    "cuts at the edges",
+    "cuts inside",
+    "change at the edges",
+    "length",
 )
 
 
@@ -46,11 +56,13 @@ def candidates(timeline: Timeline, wording: Wording) -> Candidates:
     edges = _likely_edges(timeline, relevant["smooth"])
     first, after = (edges[side] for side in np.triu_indices(len(edges), 1))
     runs = _Runs(timeline, first, after)
-    features = runs.shots() | runs.placing(wording, relevant["smooth"])
+    features = runs.shots() | runs.scenes() | runs.placing(wording, relevant["smooth"])
     for name, curve in relevant.items():
         features |= {f"{name}: {key}": values for key, values in runs.relevance(curve).items()}
     spread = np.log(timeline.spread(timeline.relevance) + 0.2)
     features |= {f"{name} × spread": features[name] * spread for name in WITH_SPREAD}
+    for name, value in {"duration": timeline.whole.length / 60, "cuts": timeline.cuts.mean() + 0.02}.items():
+        features |= {f"{key} × {name}": features[key] * np.log(value) for key in WITH_EDITING}
     room = np.convolve(timeline.shares, [0.5, 0.5])
     return Candidates(
         timeline.edges[np.stack([first, after], 1)], features, np.log(room[first] * room[after])
@@ -108,6 +120,31 @@ class _Runs:
             "unusual": self.mean(timeline.standard(-timeline.likeness @ timeline.shares, LEAST_CHANGE)),
         }
 
+    def scenes(self) -> dict[str, np.ndarray]:
+        """How alike each run's frames are, and how unlike those around it."""
+        first, after, count = self.first, self.after, len(self.timeline.times)
+        sums = np.pad(self.timeline.likeness.astype(float).cumsum(0).cumsum(1), ((1, 0), (1, 0)))
+
+        def likeness(one: tuple[np.ndarray, np.ndarray], other: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
+            """The mean cosine between the frames of two runs, or 0 if one is empty."""
+            (a, b), (c, d) = one, other
+            return (sums[b, d] - sums[a, d] - sums[b, c] + sums[a, c]) / np.maximum((b - a) * (d - c), 1)
+
+        edges = np.arange(count + 1)
+        left, right = ((edges - AROUND).clip(0), edges), (edges, (edges + AROUND).clip(max=count))
+        novelty = np.sqrt((likeness(left, left) + likeness(right, right) - 2 * likeness(left, right)).clip(0))
+        novelty[[0, -1]] = 0
+        inside = likeness((first, after), (first, after))
+        before = np.where(first > 0, likeness((first, after), (left[0][first], first)) - inside, -0.1)
+        beyond = np.where(after < count, likeness((first, after), (after, right[1][after])) - inside, -0.1)
+        return {
+            "alike inside": inside,
+            "log unlike inside": np.log(1.02 - inside),
+            "new scene at the edges": novelty[first] + novelty[after],
+            "newest scene at the edges": (novelty[first] + novelty[after]) / (novelty.max() + LEAST_CHANGE),
+            "like its surroundings": before + beyond,
+        }
+
     def placing(self, wording: Wording, curve: np.ndarray) -> dict[str, np.ndarray]:
         """Each run's length and place, alone and against the question's wording."""
         timeline, size = self.timeline, np.log(self.share)
@@ -123,7 +160,6 @@ class _Runs:
             "all of it": 1.0 * (self.share > 0.999),
             "length": size,
             "length²": size**2,
-            "length × duration": size * np.log(duration / 60),
             "length × words": size * np.log((1 + len(wording.subject.split())) / 8),
             "length × find": size * wording.chance("find"),
             "length × ongoing": size * ongoing,

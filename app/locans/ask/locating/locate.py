@@ -44,9 +44,8 @@ def named_span(wording: Wording, duration: float) -> Span | None:
     window = wording.window(duration)
     if wording.subject:
         return window if wording.during and window.length <= 2 * MOMENT else None
-    if wording.place is None and not wording.order:
+    if (place := wording.named_place) is None:
         return window
-    place = (wording.order + 1) / 2 if wording.place is None else wording.place
     length = min(PART * window.length, LONGEST_PART)
     start = window.start + place * (window.length - length)
     return Span(start, start + length).within(window)
@@ -66,13 +65,13 @@ def looked_closer(
 
 def locate(timeline: Timeline, wording: Wording, weights: Fitted) -> Places:
     belief = _believe(timeline, wording, weights)
-    span, chances = belief.best(), weights["match"].chance(frame_features(timeline))
+    span, chances = belief.best(), weights["match"].chance(frame_features(timeline, wording))
     matches = runs(timeline, chances, wording.window(timeline.whole.length))
     touched = [match for match in matches if match.overlap(span)]
     if wording.apart:
-        return Places.only(beside(min(touched, default=span), timeline, wording.side))
-    if not touched:
-        matches = sorted([*matches, span])
+        return Places.only(beside(span, timeline, wording.side))
+    if len(touched) < 2 or not wording.several:  # then they are pieces of the one event that the span covers
+        matches = sorted([*(match for match in matches if match not in touched), span])
     doubt = timeline.shares @ np.minimum(chances, 1 - chances) / (timeline.shares @ chances)
     return Places(belief, span, tuple(matches), float(doubt)).ordered(wording.order)
 

@@ -4,19 +4,33 @@ import numpy as np
 
 from locans.ask.evidence.timeline import Timeline
 from locans.ask.locating.features import curves
+from locans.ask.wording import Wording
 from locans.models.fitted import Features
 from locans.spans import Span
 
+UNLIKE = 25.0  # logits that another frame's relevance loses at a cosine distance of 1
 
-def frame_features(timeline: Timeline) -> Features:
+
+def frame_features(timeline: Timeline, wording: Wording) -> Features:
     """How each frame stands against the video's best and worst."""
     views, relevance = curves(timeline), timeline.relevance
     peak = int((views["smooth"] + timeline.standard(relevance)).argmax())
+    shots = np.concatenate([[0], np.cumsum(timeline.cuts[1:-1] > 0.5)])
+    starts = np.unique(shots, return_index=True)[1]
+
+    def below(logits: np.ndarray) -> np.ndarray:
+        return (logits - relevance.max()).clip(-8) / 4
+
     features: dict[str, np.ndarray] = {
+        "several": np.full(len(relevance), 1.0 * wording.several),
         "logit": relevance / 4,
-        "below the peak": (relevance - relevance.max()).clip(-8) / 4,
+        "below the peak": below(relevance),
+        "its shot's best": below(np.maximum.reduceat(relevance, starts)[shots]),
+        "its shot's mean": below((np.bincount(shots, relevance) / np.bincount(shots))[shots]),
+        "the best that is like it": below((relevance - UNLIKE * (1 - timeline.likeness)).max(1)),
         "like the peak": np.log(1.02 - timeline.likeness[peak].clip(max=1)),
     }
+    views["first half"] = timeline.standard(timeline.halves[:, 0])
     for name, curve in views.items():
         features[f"{name}: height"] = (curve - curve.min()) / max(np.ptp(curve), 1e-6)
         features[f"{name}: above the split"] = np.tanh(2 * (curve - _split(curve, timeline.shares)))

@@ -107,8 +107,11 @@ class Study:
         parts = dict(self.engine.tools.answering.parts)
         for part, pairs in examples.items():
             rows, outcomes = zip(*pairs, strict=True)
+            # A video has many passages, and a missed mention costs more than one too many.
             if FEWEST <= sum(outcomes) <= len(outcomes) - FEWEST:
-                parts[part] = fit_logistic(rows, outcomes)
+                parts[part] = fit_logistic(
+                    rows, outcomes, weights=[1 + (part == "mention") * yes for yes in outcomes]
+                )
         return parts
 
     def cross_validate(self, groups: np.ndarray) -> list[Outcome]:
@@ -157,22 +160,35 @@ def report(outcomes: Sequence[Outcome], sure: np.ndarray) -> dict[str, dict[str,
 def _rows(case: Case, inquiry: Inquiry) -> Iterator[Row]:
     wording = inquiry.wording
     pictured = bool(wording.subject) and not (wording.heard or wording.negated or inquiry.request.anchor)
-    if pictured and (case.present is not None or case.kind in ("what", "choice")):
+    if pictured and (case.present is not None or case.kind in ("what", "choice", "count")):
         yield "glance", checking.glance_features(inquiry), case.present is not False
     if case.options:
         return
-    if wording.kind in ("find", "yesno"):
-        if case.present is not None and pictured:
-            yield "check", checking.check_features(inquiry), case.present
-        never = case.kind == "absent" or (case.yes is False and wording.heard)
-        if inquiry.passages and wording.subject and (case.spans or never):
-            features = checking.mention_features(inquiry)
-            for n, passage in enumerate(inquiry.passages):
-                inside = any(span.holds(passage.span.middle) for span in case.spans)
-                yield "mention", {name: values[n] for name, values in features.items()}, inside
-    elif case.phrases or case.number is not None:
-        for quotation in quoting.quotations(inquiry):
-            yield "quote", quotation.features, case.accepts(quotation.text)
+    present = bool(case.number) if case.kind == "count" else case.present
+    if pictured and wording.kind in ("find", "yesno", "times") and present is not None:
+        yield "check", checking.check_features(inquiry), present
+    if wording.kind in ("find", "yesno") and wording.subject and inquiry.passages:
+        yield from _mentions(case, inquiry)
+    for quotation in quoting.quotations(inquiry) if wording.may_be_fact else ():
+        yield "quote", quotation.features, case.accepts(quotation.text)
+
+
+def _mentions(case: Case, inquiry: Inquiry) -> Iterator[Row]:
+    """Passages outside the marked spans are no mention. Of those inside, only the best one is known to be."""
+    heard, passages = inquiry.wording.heard, inquiry.passages
+    spans = case.spans or ((inquiry.window,) if case.yes else ())
+    if not (spans or case.kind == "absent" or heard):
+        return
+    features = checking.mention_features(inquiry)
+    within = np.array([[span.holds(p.span.middle) for p in passages] for span in spans]).reshape(
+        -1, len(passages)
+    )
+    match = features["meaning"] + features["words"]
+    best = {int(np.where(inside, match, -np.inf).argmax()) for inside in within if inside.any()}
+    for n in range(len(passages)):
+        named = n in best and bool(heard or features["words"][n] >= 1)
+        if named or not within[:, n].any():
+            yield "mention", {name: values[n] for name, values in features.items()}, named
 
 
 def _confidence(outcomes: Sequence[Outcome]) -> Linear:
