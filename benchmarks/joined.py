@@ -3,7 +3,7 @@
     python benchmarks/joined.py DATA OUT
 
 OUT/joined-5 gets 20 videos of five clips, and OUT/joined-40 three of 40 clips, about ten minutes each.
-OUT/joined-questions has questions in place of captions, on the five-clip videos and on 12 of 20 seconds.
+OUT/joined-short has questions in place of captions, on 12 videos of 20 seconds and on 10 slide shows.
 All are in the layout of ActivityNet Captions, which `locans evaluate` and `locans fit locator` read.
 """
 
@@ -12,10 +12,13 @@ import csv
 import json
 import random
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 from pathlib import Path
 
+import av
 from footage import join
 
+from locans.media.video import VideoFile
 from locans.spans import Span
 
 FIRST_CLIP = 400  # the shipped checkpoint was trained on the clips before this one
@@ -40,6 +43,24 @@ def videos(
         sources = [data / "videos" / f"{clip}.mp4" for clip in own]
         spans = join(sources, folder / "videos" / f"{name}.mp4", (298, 224), 1, seconds=seconds)
         yield name, dict(zip(own, spans, strict=True))
+
+
+def slide_shows(data: Path, folder: Path, count: int) -> Iterator[tuple[str, dict[str, Span]]]:
+    """The same for videos of four stills, each the middle of a clip, held for 3 to 48 seconds."""
+    rng = random.Random(0)
+    names = [row["video_id"] for row in rows(data / "captions.csv")[FIRST_CLIP:]]
+    for number in range(count):
+        held = {clip: round(3 * 16 ** rng.random()) for clip in rng.sample(names, 4)}
+        with av.open(str(folder / "videos" / f"v_stills-{number}.mp4"), "w") as out:
+            stream = out.add_stream("libx264", 1, width=298, height=224)
+            for clip, seconds in held.items():
+                video = VideoFile.open(data / "videos" / f"{clip}.mp4")
+                (picture,) = video.frames([video.whole.middle], (298, 224))
+                for _ in range(seconds):
+                    out.mux(stream.encode(av.VideoFrame.from_ndarray(picture, "rgb24")))
+            out.mux(stream.encode())
+        spans = (Span(*pair) for pair in pairwise([0, *accumulate(held.values())]))
+        yield f"v_stills-{number}", dict(zip(held, spans, strict=True))
 
 
 def describe(folder: Path, joined: list[tuple[str, dict[str, Span]]], texts: dict[str, str]) -> None:
@@ -67,8 +88,8 @@ def main() -> None:
 
     # A clip's longest question, since its short ones, such as "who is talking?", fit any clip.
     by_length = sorted(rows(data / "qa.csv"), key=lambda row: len(row["question"]))
-    folder = arguments.out / "joined-questions"
-    joined = [*videos(data, folder, 5, 20), *videos(data, folder, 5, 12, seconds=4)]
+    folder = arguments.out / "joined-short"
+    joined = [*videos(data, folder, 5, 12, seconds=4), *slide_shows(data, folder, 10)]
     describe(folder, joined, {f"video{row['video_id']}": row["question"] for row in by_length})
 
 

@@ -4,6 +4,8 @@ from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from locans.ask.answering import routes
 from locans.ask.answering.checking import ANSWERERS_WORD, Finding
 from locans.ask.answering.looking import share_frames, view

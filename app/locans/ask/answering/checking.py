@@ -45,8 +45,6 @@ def glance_features(inquiry: Inquiry) -> dict[str, float]:
         "stands out": min(whole.max() - np.median(timeline.logits[:, 0]), 8)
         / 3
         * (1 - wording.chance("yesno")),
-        "range": min(np.ptp(timeline.relevance), 9) / 3,
-        "range of the first half": min(np.ptp(timeline.halves[:, 0]), 9) / 3,
         "weaker half": (sign * timeline.halves[frames]).max(0).min() / 3,
         "more than a half": (timeline.relevance[frames].max() - timeline.halves[frames].max()) / 3,
         "words": np.log(1 + len(wording.subject.split())),
@@ -85,11 +83,12 @@ def check_features(inquiry: Inquiry) -> dict[str, float]:
 
 def _detected(inquiry: Inquiry, times: list[float]) -> dict[str, float]:
     """Whether the detector sees the thing that the subject names, which settles a short subject."""
-    models, words = inquiry.tools.models, inquiry.wording.subject.split()
-    if (label := label_for(inquiry.wording.subject, models, inquiry.video.cache)) is None:
+    models, subject = inquiry.tools.models, inquiry.wording.subject
+    words = sum(len(word) > 2 and word != "the" for word in subject.split())
+    if (label := label_for(subject, models, inquiry.video.cache)) is None:
         return {}
     if things_in(inquiry.video, sorted(times), label, models, inquiry.progress)[1].any():
-        return {"detected": 1, "detected, with few words": 2 * min(1, (2 / len(words)) ** 2)}
+        return {"detected": 1, "detected, with few words": 3 * (2 / max(words, 2)) ** 3}
     return {"not detected": 2}
 
 

@@ -139,7 +139,6 @@ class _Runs:
         beyond = np.where(after < count, likeness((first, after), (after, right[1][after])) - inside, -0.1)
         return {
             "alike inside": inside,
-            "log unlike inside": np.log(1.02 - inside),
             "new scene at the edges": novelty[first] + novelty[after],
             "newest scene at the edges": (novelty[first] + novelty[after]) / (novelty.max() + LEAST_CHANGE),
             "like its surroundings": before + beyond,

@@ -15,6 +15,7 @@ from locans.spans import Span
 
 WIDEST_GAP = 4.0  # seconds between sampled frames; in a longer video the likely places are looked at closer
 CLOSER_ROUNDS, CLOSER_FRAMES = 2, 6
+UNLIKELY = 0.2  # the chance of matching, below which a frame parts two matches
 PART, LONGEST_PART = 0.2, 20.0  # "the end", or "what comes next": a share of the video, and seconds at most
 
 
@@ -65,12 +66,12 @@ def looked_closer(
 
 def locate(timeline: Timeline, wording: Wording, weights: Fitted) -> Places:
     belief = _believe(timeline, wording, weights)
-    span, chances = belief.best(), weights["match"].chance(frame_features(timeline, wording))
+    span, chances = belief.best(), weights["match"].chance(frame_features(timeline))
     matches = runs(timeline, chances, wording.window(timeline.whole.length))
     touched = [match for match in matches if match.overlap(span)]
     if wording.apart:
         return Places.only(beside(span, timeline, wording.side))
-    if len(touched) < 2 or not wording.several:  # then they are pieces of the one event that the span covers
+    if len(touched) < 2 or chances[timeline.during(span)].min() > UNLIKELY:  # pieces of the span's one event
         matches = sorted([*(match for match in matches if match not in touched), span])
     doubt = timeline.shares @ np.minimum(chances, 1 - chances) / (timeline.shares @ chances)
     return Places(belief, span, tuple(matches), float(doubt)).ordered(wording.order)

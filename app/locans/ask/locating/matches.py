@@ -4,14 +4,13 @@ import numpy as np
 
 from locans.ask.evidence.timeline import Timeline
 from locans.ask.locating.features import curves
-from locans.ask.wording import Wording
 from locans.models.fitted import Features
 from locans.spans import Span
 
 UNLIKE = 25.0  # logits that another frame's relevance loses at a cosine distance of 1
 
 
-def frame_features(timeline: Timeline, wording: Wording) -> Features:
+def frame_features(timeline: Timeline) -> Features:
     """How each frame stands against the video's best and worst."""
     views, relevance = curves(timeline), timeline.relevance
     peak = int((views["smooth"] + timeline.standard(relevance)).argmax())
@@ -22,7 +21,6 @@ def frame_features(timeline: Timeline, wording: Wording) -> Features:
         return (logits - relevance.max()).clip(-8) / 4
 
     features: dict[str, np.ndarray] = {
-        "several": np.full(len(relevance), 1.0 * wording.several),
         "logit": relevance / 4,
         "below the peak": below(relevance),
         "its shot's best": below(np.maximum.reduceat(relevance, starts)[shots]),

@@ -166,7 +166,7 @@ def _choice(example: Example, seed: int) -> Choice:
 
 def _frames(example: Example) -> list[tuple[dict[str, float], bool, float]]:
     """Each frame's features, whether it matches, and its weight. A long video weighs little more."""
-    features, times = frame_features(example.timeline, example.wording), example.timeline.times
+    features, times = frame_features(example.timeline), example.timeline.times
     return [
         (
             {name: values[n] for name, values in features.items()},
