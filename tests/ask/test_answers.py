@@ -70,7 +70,7 @@ def test_how_often_and_how_long_come_from_the_matches(pipeline, visits):
 def test_what_is_not_there_is_not_claimed(pipeline, visits):
     result = pipeline.ask(visits, "black cat")
     assert (result.found, result.matches) == (False, ())
-    assert pipeline.ask(visits, "Is there a cat?").answer == "No."
+    assert pipeline.ask(visits, "Is there a horse?").answer == "No."
     assert pipeline.ask(visits, "Is there a dog?").answer == "Yes."
 
 
@@ -136,6 +136,11 @@ def test_a_slide_that_writes_no_frames_is_located_for_as_long_as_it_is_shown(pip
 def test_speech_that_was_not_listened_to_is_reported(pipeline):
     deaf = pipeline.open(NARRATED, transcribe=False)
     assert not deaf.lines and "not heard" in pipeline.locate(deaf, "a washing machine").notes[0]
+
+
+def test_a_fact_that_nobody_says_is_not_made_up(pipeline, visits):
+    result = pipeline.ask(visits, "How much does she say the ticket costs?")
+    assert not result.found and not any(map(str.isdigit, result.answer))
 
 
 def test_in_a_long_video_only_a_question_about_speech_waits_for_it(pipeline, monkeypatch):

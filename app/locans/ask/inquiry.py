@@ -122,7 +122,7 @@ class Inquiry:
     @cached_property
     def passage_features(self) -> dict[str, np.ndarray]:
         """How each passage matches. There must be some."""
-        asked = self.wording.subject or self.request.question
+        asked = self.wording.topic or self.request.question
         if self.wording.kind not in ("find", "yesno", "times", "duration"):
             asked = f"{self.request.topic} {self.request.question}".strip()
         return match_features(self.passages, asked, self.tools.models, self.video.cache)

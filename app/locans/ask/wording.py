@@ -22,7 +22,8 @@ from locans.text.quantities import CLOCK, quantities, with_digits
 KINDS = "find duration times count yesno said read summary open next previous".split()
 ROLES = "other subject first last start middle end after before not heard".split()
 NOBODY = frozenset(["nobody", "no-one", "noone"])
-PERSONS = dict.fromkeys(["someone", "somebody", "anyone", "anybody"], "a person")
+A_PERSON = "a person"
+PERSONS = dict.fromkeys(["someone", "somebody", "anyone", "anybody"], A_PERSON)
 LOOSE_ENDS = frozenset("a an the is are was were of".split())
 EVERY = frozenset("every all each whenever".split())
 PLACES = {"start": 0.0, "middle": 0.5, "end": 1.0}
@@ -53,6 +54,11 @@ class Wording:
     chances: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)  # of each kind
 
     @property
+    def topic(self) -> str:
+        """The subject as speech or writing would hold it: "hurt", where a picture shows "a person hurt"."""
+        return self.subject.removeprefix(f"{A_PERSON} ")
+
+    @property
     def named_place(self) -> float | None:
         """`place`, or else the end that "first" or "last" points to."""
         return (self.order + 1) / 2 if self.place is None and self.order else self.place
@@ -79,10 +85,10 @@ def read(question: str, models: Models) -> Wording:
     if not is_english(question):
         return Wording(question, chances={"open": 1.0})
     text, during = take_times(question.lower())
-    words, meanings = split(text.replace("no one", "nobody")), None
+    words = split(text.replace("no one", "nobody"))
     fitted = Fitted.load("wording", [models.settings.encoder], models.settings.weights)
-    if fitted.suits:  # another encoder's vectors would mean nothing to these weights
-        meanings = models.encoder.embed_words(words)
+    # Another encoder's vectors would mean nothing to these weights.
+    meanings = (models.encoder if fitted.suits else models.default_encoder).embed_words(words)
     features = question_features(words, meanings)
     odds = np.exp([fitted[kind].score(features) for kind in KINDS])
     kind = KINDS[odds.argmax()]
@@ -98,7 +104,7 @@ def read(question: str, models: Models) -> Wording:
     ):
         subject.pop()  # what is left of "is in view" or "is on screen"
     if not NOBODY.isdisjoint(words):  # a picture can only be compared with what would be there
-        subject, roles = ["a person", *(word for word in subject if word not in NOBODY)], [*roles, "not"]
+        subject, roles = [A_PERSON, *(word for word in subject if word not in NOBODY)], [*roles, "not"]
     beside = next((n for n, role in enumerate(roles) if role in ("after", "before")), None)
     side = 0 if beside is None or not subject else 1 if roles[beside] == "after" else -1
     return Wording(
@@ -127,7 +133,7 @@ def split(text: str) -> list[str]:
     return _WORD.findall(text.lower().replace("’", "'"))
 
 
-def question_features(words: Sequence[str], meanings: np.ndarray | None) -> Features:
+def question_features(words: Sequence[str], meanings: np.ndarray) -> Features:
     """Its runs of words, and its meaning. `meanings` are what the encoder's `embed_words` gives."""
     padded = ["^", *words, "$"]
     runs = [" ".join(padded[n : n + size]) for size in (1, 2, 3) for n in range(len(padded) + 1 - size)]
@@ -136,7 +142,7 @@ def question_features(words: Sequence[str], meanings: np.ndarray | None) -> Feat
     return dict.fromkeys([*runs, *with_start, *stems, f"#{min(len(words), 8)}"], 1.0) | _meaning(meanings, 0)
 
 
-def word_features(words: Sequence[str], meanings: np.ndarray | None, kind: str) -> list[Features]:
+def word_features(words: Sequence[str], meanings: np.ndarray, kind: str) -> list[Features]:
     """For each word, itself and its neighbours."""
     padded = ["^", "^", "^", *words, "$", "$", "$"]
     rows: list[Features] = []
@@ -158,9 +164,8 @@ def word_features(words: Sequence[str], meanings: np.ndarray | None, kind: str) 
     return rows
 
 
-def _meaning(meanings: np.ndarray | None, row: int) -> dict[str, float]:
-    values = [] if meanings is None else (MEANING * meanings[row]).tolist()
-    return {f"@{n}": value for n, value in enumerate(values)}
+def _meaning(meanings: np.ndarray, row: int) -> dict[str, float]:
+    return {f"@{n}": value for n, value in enumerate((MEANING * meanings[row]).tolist())}
 
 
 def take_times(question: str) -> tuple[str, Span | None]:

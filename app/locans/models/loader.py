@@ -113,6 +113,12 @@ class Models:
         return shared(Sentences, self.settings.encoder, self.runtime)
 
     @on_first_use
+    def default_encoder(self) -> "Sentences":
+        from locans.models.sentences import Sentences
+
+        return shared(Sentences, Settings.encoder, self.runtime)
+
+    @on_first_use
     def reader(self) -> "Reader":
         from locans.models.reader import Reader
 

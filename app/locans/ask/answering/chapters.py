@@ -15,6 +15,7 @@ from locans.spans import Span, clock
 MOST_CHAPTERS = 6
 SHORTEST = 0.08  # of the whole
 WORTH_A_CUT = 0.012  # the spread of the embeddings that a cut must remove, on average over the whole
+TOPIC = 10.0  # seconds over which speech is averaged at least, since no two sentences are alike
 TELLING = 6  # words that a spoken line needs to stand for a chapter
 
 
@@ -49,7 +50,7 @@ def _parts(inquiry: Inquiry, span: Span, lines: list[Quote], meanings: np.ndarra
     vectors, shares = timeline.embeddings[frames, 0], timeline.shares[frames] / timeline.shares[frames].sum()
     if lines:  # what is said around each frame counts as much as what it shows
         apart = abs(timeline.times[frames, None] - np.array([line.span.middle for line in lines]))
-        near = np.exp(-apart / (SHORTEST * span.length / 2)) + 1e-9
+        near = np.exp(-apart / max(SHORTEST * span.length / 2, TOPIC)) + 1e-9
         vectors = np.hstack([vectors, near / near.sum(1, keepdims=True) @ meanings / 2])
     sums = np.pad(np.cumsum(vectors * shares[:, None], 0), ((1, 0), (0, 0)))
     lengths = np.pad(np.cumsum(shares), (1, 0))

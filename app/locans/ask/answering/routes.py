@@ -13,6 +13,8 @@ from locans.ask.locating.locate import Places
 from locans.ask.result import Answer
 
 BRIEF = 6.0  # seconds, which are described and not cut into chapters
+ONLY_SAID = 0.9  # the chance of being about speech, above which a picture cannot answer
+NO_WORDS = "Nothing that was heard or read in the video answers this."
 WHAT_HAPPENS = "What is happening here?"
 
 Step = tuple[Finding, Answer]
@@ -34,6 +36,8 @@ def answer(inquiry: Inquiry) -> Iterator[Step]:
         answers = looking.retold(inquiry, quotation.answer(odds))
         kind = "count" if wording.kind in ("count", "times") else "open"
         return _with(Finding(Places.only(quotation.quote.span), np.inf), answers, kind)
+    if wording.chance("said") > ONLY_SAID and not inquiry.passages and inquiry.tools.models.tuned:
+        return _unsaid(inquiry)
     if wording.kind in ("find", "yesno", "times", "duration"):
         return _checked(inquiry)
     return _looked(inquiry, inquiry.request.question)
@@ -69,6 +73,12 @@ def _checked(inquiry: Inquiry) -> Iterator[Step]:
 def _quoted(quotation: quoting.Quotation, odds: float) -> Iterator[Step]:
     found = Finding(Places.only(quotation.quote.span), np.inf)
     return _with(found, iter([quotation.answer(odds)]), "open")
+
+
+def _unsaid(inquiry: Inquiry) -> Iterator[Step]:
+    """Asked for a price or a name that nobody gives, a small answerer would make one up."""
+    answer = Answer(NO_WORDS, inquiry.seen.span, signals={"absent": 1})
+    return _with(Finding(inquiry.seen, -np.inf), iter([answer]), "open")
 
 
 def _looked(inquiry: Inquiry, question: str) -> Iterator[Step]:
