@@ -12,6 +12,8 @@ Scales = tuple[int, ...]
 
 PAPER_SCALES: Scales = (1, 2, 3, 4, 5)
 TABLE_VI: tuple[Scales, ...] = (PAPER_SCALES, (1, 2, 3), (7, 8), (1, 2, 3, 5, 10))
+MOST_LISTED = 3  # stretches that a note names
+UNCLEAR = "Somebody speaks at {}, but no words could be made out."
 
 _TIME = r"(?:\d+:){0,2}\d+(?:[.,]\d+)?"
 _TO = r"(?:[-‐‑‒–—−~]+|to|\.\.)"
@@ -94,6 +96,11 @@ def merged(spans: Iterable[Span]) -> tuple[Span, ...]:
         else:
             joined.append(span)
     return tuple(joined)
+
+
+def listed(spans: Sequence[Span]) -> str:
+    more = f" and in {len(spans) - MOST_LISTED} more places" if len(spans) > MOST_LISTED else ""
+    return ", ".join(map(str, spans[:MOST_LISTED])) + more
 
 
 def clock(seconds: float) -> str:

@@ -1,5 +1,7 @@
 import zlib
 from dataclasses import replace
+from types import SimpleNamespace
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ import torch
 
 from locans.datasets.assistq import ChoiceStep, Question
 from locans.guide.network.features import close_ups, masks
-from locans.guide.network.inputs import make_inputs
+from locans.guide.network.inputs import make_inputs, problem_of
 from locans.guide.network.model import Architecture, GroundingNetwork
 from locans.media.buttons import Box, Button
 from locans.media.photo import Photo
@@ -44,7 +46,11 @@ def question(*steps, text="How to start it?", correct=0):
 
 
 def inputs(*questions, script=SCRIPT, video="video"):
-    return make_inputs(NoiseExtractor(), questions, {"": (None, BUTTONS)}, script, video)
+    sample = SimpleNamespace(
+        questions=questions, images=[""], panel=lambda _: (None, BUTTONS), script=script, video=video
+    )
+    with patch("locans.guide.network.inputs.VideoFile.open", lambda name: name):
+        return make_inputs(NoiseExtractor(), problem_of(sample))
 
 
 def network(**settings):

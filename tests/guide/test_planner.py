@@ -91,6 +91,34 @@ def test_the_procedure_is_whole_with_what_is_not_needed_marked(guide):
     assert steps[3].candidates[0].button.name == "timer"
 
 
+def test_a_procedure_that_is_referred_to_follows_with_its_warning(guide):
+    text = (
+        "# Descaling\n\n1. Empty the boiler as described in “Draining the circuit”.\n"
+        "2. Pour in the descaler.\n3. Press Clean.\n\n# Making coffee\n\nPress Brew.\n\n"
+        "# Draining the circuit\n\nWARNING: The water is hot.\n\n"
+        "1. Put a jug under the spout.\n2. Press Steam.\n"
+    )
+    plan = guide.ask(appliance(text, ["clean", "brew", "steam"]), "How do I descale it?")
+    assert [step.text.split()[0] for step in plan.steps] == ["Empty", "Put", "Press", "Pour", "Press"]
+    assert (pressed(plan), plan.warnings) == (["steam", "clean"], ("The water is hot.",))
+
+
+def test_a_table_that_compares_programs_is_read_by_column(guide):
+    text = (
+        "# Controls\n\nPress the Program button to choose a program.\n\n# Programs\n\n"
+        "| Program | Cotton | Wool |\n|---|---|---|\n| Load | 8 kg | 2 kg |\n"
+        "| Spin | 1400 rpm | 600 rpm |\n| Time | 150 min | 40 min |\n"
+    )
+    plan = guide.ask(appliance(text, ["program", "start"]), "How do I wash wool?")
+    assert (plan.title, pressed(plan)) == ("Wool Program", ["program"])
+    assert plan.steps[0].detail == "Load: 2 kg Spin: 600 rpm Time: 40 min"
+
+
+def test_a_section_that_only_speaks_of_the_thing_is_never_sure(guide):
+    text = "# Beep sound\n\nA beep sounds when a key is pressed.\n\n# Cooking\n\nPress Start."
+    assert not guide.ask(appliance(text, ["start"]), "How do I mute the beep sound?").sure
+
+
 def test_a_step_has_the_time_of_its_words_across_cues(guide):
     assert [tuple(step.span) for step in guide.ask(COOKER, "How do I delay the start?").steps] == [
         (17, 22),
@@ -136,6 +164,7 @@ def test_any_text_gives_only_its_own_words(guide, pieces, asked):
         ("How do I add a sock after it has started?", ["start pause"]),
         ("How do I clean the drum?", ["power on off", "program", "start pause"]),
         ("How do I turn off the beeping at the end?", ["water level"]),
+        ("How do I do a quick wash?", ["program"]),
     ],
 )
 def test_a_real_washers_manual(guide, shared, question, buttons):

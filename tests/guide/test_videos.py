@@ -7,6 +7,7 @@ from locans.guide.appliance import Materials
 from locans.guide.panel.hands import Hands
 from locans.media.buttons import Box
 from locans.media.cache import Cache
+from locans.models.whisper import Transcript
 from locans.spans import Span
 from manuals import needed, pressed
 
@@ -51,6 +52,13 @@ def test_without_a_photo_the_clearest_view_is_used(guide, example, washer):
     appliance = guide.open(Materials(washer.script, washer.video))
     assert {b.name for b in appliance.buttons} == {b["name"].lower() for b in example["buttons"]}
     assert "clearest view" in appliance.notes[0]
+
+
+def test_speech_that_gave_no_words_is_noted(guide, example, washer, monkeypatch):
+    heard = Transcript(list(washer.script), [Span(3.0, 5.0)])
+    monkeypatch.setattr(guide.models.transcriber, "hear", lambda *_: heard)
+    appliance = guide.open(Materials.read(video=example["video"], photo=example["photo"]))
+    assert f"speaks at {Span(3.0, 5.0)}" in " ".join(guide.ask(appliance, "How do I start it?").notes)
 
 
 def test_a_silent_video_needs_a_script(guide, scene):

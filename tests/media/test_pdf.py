@@ -45,3 +45,10 @@ def test_a_file_that_changes_is_not_kept_under_its_old_digest(tmp_path):
     write_pdf(tmp_path / "a.pdf", column(50, "After the change"))
     with pytest.raises(InputError, match="changed"):
         pdf.pages(Cache())
+
+
+def test_texts_that_are_printed_over_each_other_stay_apart(tmp_path):
+    label = [(50, 598, "wa", 12, False), (65, 598, "rnin", 12, False), (85, 598, "g", 12, False)]
+    warning = [(53, 600, "Never", 10, False), (82.5, 600, "touch it.", 10, False)]
+    (page,) = PdfFile.open(write_pdf(tmp_path / "a.pdf", [*label, *warning])).pages(Cache())
+    assert {run.text.replace(" ", "") for run in page.runs} == {"warning", "Nevertouchit."}

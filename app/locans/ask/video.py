@@ -13,7 +13,7 @@ import numpy as np
 from locans.media.cache import Cache, Key
 from locans.media.video import Size, VideoFile
 from locans.progress import Progress, silent
-from locans.spans import Span, merged
+from locans.spans import UNCLEAR, Span, listed, merged
 
 if TYPE_CHECKING:
     from locans.media.script import Line
@@ -23,9 +23,7 @@ PICTURE_SIDE = 640  # pixels; enough for the answerer, so a frame is decoded onl
 MEGAPIXELS_AHEAD = 60  # that are decoded before they are read, at most: 260 frames of a wide video
 PIXELS = b"RGB:"
 NOTHING = np.zeros(0, np.float32)  # the output for a frame that cannot be decoded
-MOST_LISTED = 3  # stretches that a note names
 DAMAGED = "The picture cannot be read at {}, so only the rest of it is used."
-UNCLEAR = "Somebody speaks at {}, but no words could be made out."
 
 Listening = Callable[[Span, Progress], "Transcript"]
 
@@ -62,7 +60,7 @@ class Video:
         return (
             *self.file.notes,
             *self.remarks,
-            *(note.format(_listed(at)) for note, at in gaps.items() if at),
+            *(note.format(listed(at)) for note, at in gaps.items() if at),
         )
 
     def pictures(
@@ -148,11 +146,6 @@ class Video:
         read = np.array([row.size > 0 for row in rows], dtype=bool)
         list(self.pictures(asked[~read].tolist()))  # which notes their stretches, if the cache had the rows
         return asked[read], np.stack([row for row in rows if row.size]) if read.any() else NOTHING
-
-
-def _listed(spans: Sequence[Span]) -> str:
-    more = f" and in {len(spans) - MOST_LISTED} more places" if len(spans) > MOST_LISTED else ""
-    return ", ".join(map(str, spans[:MOST_LISTED])) + more
 
 
 def _next_entry(frames: Iterator[np.ndarray | Span]) -> bytes:

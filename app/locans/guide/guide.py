@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from threading import Lock
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from cachetools import LRUCache, cached
@@ -38,9 +38,12 @@ from locans.models.fitted import Fitted
 from locans.models.loader import Models
 from locans.progress import Progress, silent
 from locans.settings import Settings
-from locans.spans import Span
+from locans.spans import UNCLEAR, Span, listed
 from locans.text.language import is_english
 from locans.text.tidy import checked_question
+
+if TYPE_CHECKING:
+    from locans.models.whisper import Transcript
 
 KEPT = 4  # appliances that stay in memory, ready for further questions
 
@@ -103,7 +106,9 @@ class Guide:
             photo = views.clearest_view(video, self.models.ocr, self.cache)
             notes.append("The picture is the video's clearest view of the panel.")
         if not (script or materials.pdf) and video:
-            script = self._narration(video, photo, layout, progress)
+            heard = self._narration(video, photo, layout, progress)
+            script = tuple(heard.lines)
+            notes += [UNCLEAR.format(listed(heard.unheard))] if heard.unheard else []
         buttons = layout.buttons if layout else ()
         if photo:
             progress("Finding the buttons", 0.0)
@@ -160,15 +165,16 @@ class Guide:
 
     def _narration(
         self, video: VideoFile, photo: Photo | None, layout: Layout | None, progress: Progress
-    ) -> tuple[Line, ...]:
+    ) -> "Transcript":
         progress("Reading the panel", 0.0)
         names = [b.name for b in layout.buttons if not labelling.is_nameless(b)] if layout else []
         names = names or ([text.text for text in self._panel(photo).texts] if photo else [])
         expected = dict.fromkeys(
             name.title() for name in names if re.fullmatch(r"[A-Za-z][A-Za-z /]{2,}", name)
         )
-        if lines := self.models.transcriber.transcribe(video, self.cache, progress, list(expected)):
-            return tuple(lines)
+        heard = self.models.transcriber.hear(video, self.cache, progress, list(expected))
+        if heard.lines:
+            return heard
         raise InputError(f"No speech was heard in {video.path.name}: add a script.")
 
     def _panel(self, photo: Photo) -> Panel:

@@ -72,6 +72,8 @@ def operations(
         lit = {b for sentence in section.sentences if sentence in found for b in found[sentence].buttons}
         if not (subject or lit) and len(section.path) > 1 and len(section.text) < LONGEST_ENTRY:
             subject = _subject(section.path[-2], names)  # "Wool", under "Program dial"
+        if not (subject or lit) and section.kind == "row" and ":" in opening.text:
+            subject = _subject(opening.text.partition(":")[0], names)  # "Program: Wool"
         if subject and subject not in lit and opening not in found and opening.kind != WARNING:
             found |= (
                 {} if lit and any(s.number for s in section.sentences) else {opening: Operation((subject,))}
@@ -81,7 +83,7 @@ def operations(
 
 def _subject(title: str, names: Names) -> Button | None:
     """The control that a heading is the name of."""
-    title = re.sub(r"\(.*?\)", "", title)
+    title = re.sub(r"\([^()]*\)", "", title[:LONGEST_ENTRY])
     named = [m for m in mentions(title) if m.noun and m.said]
     if len(named) == 1 and len(title.split()) <= len(named[0].said.split()) + 5:
         rest = name_of(title[named[0].end :])

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass
+from statistics import mean
 
 import numpy as np
 
@@ -54,9 +55,7 @@ def shortlist(
                 "reranker": max(logits[n] for n in scored) / 10,
                 "meaning": float(meaning[inside].max()),
                 "meaning apart from the topic": float(own_meaning[inside].max()),
-                "mean meaning": float(meaning[inside].mean()),
                 "title's meaning": float(manual.title_vectors[index] @ vector),
-                "words in a passage": float(wording[inside].max()),
                 **_word_features(terms, section, stems, manual.lexicon.stems),
                 **_form_features(request, section, manual),
             }
@@ -93,7 +92,6 @@ def _word_features(
     terms: Sequence[Term], section: Section, stems: Set[str], known: Set[str]
 ) -> dict[str, float]:
     title = stems_of(section.title)
-    orders = stems_of(" ".join(sentence.text for sentence in section.sentences if sentence.kind == ORDER))
     rarest = max((term.rarity for term in terms), default=0.0)
     asked = [max((term.found({word}) for term in terms), default=0.0) for word in title]
     return {
@@ -101,9 +99,10 @@ def _word_features(
         "key words": min((term.found(stems) for term in terms if term.rarity >= rarest / 2), default=0.0),
         "exact words": coverage(terms, stems, exactly=True),
         "words in the title": coverage(terms, title),
-        "words in orders": coverage(terms, title | orders),
         "words not in the manual": 1 - coverage(terms, known),
         "least known word": min((term.found(known) for term in terms), default=1.0),
+        "first word": terms[0].found(stems) if terms else 0.0,
+        "least word": min((term.found(stems) for term in terms), default=0.0),
         "title asked for": sum(asked) / len(asked) if asked else 0.0,
     }
 
@@ -112,27 +111,22 @@ def _form_features(request: Request, section: Section, manual: Manual) -> dict[s
     """What sort of text it is, against what sort of question."""
     sentences = section.sentences
     form = {
-        "orders": sum(sentence.kind == ORDER for sentence in sentences) / len(sentences),
-        "warns": sum(sentence.kind == WARNING for sentence in sentences) / len(sentences),
-        "steps": float(sum(s.kind == ORDER and s.item and s.opens for s in sentences) > 1),
+        "orders": mean(sentence.kind == ORDER for sentence in sentences),
         "controls": float(any(sentence in manual.operations for sentence in sentences)),
         "row": float(section.kind == "row"),
     }
     steps = [manual.operations[s] for s in sentences if s.item and s in manual.operations]
     controls = {button for operation in steps for button in operation.buttons}
-    length = math.log(len(section.text) / 500)
     return {
         **{
             f"{name}, {kind}": value * (request.kind == kind)
             for name, value in form.items()
             for kind in (TASK, FAULT)
         },
-        "warns, fact": form["warns"] * (request.kind == FACT),
+        "warns, fact": mean(s.kind == WARNING for s in sentences) * (request.kind == FACT),
         "controls, with a panel": form["controls"] * bool(manual.names.own),
-        "chapter": float(section.kind == "chapter"),
         "tip": float(section.kind == "tip"),
-        "length": length / 2,
-        "fragment": max(0.0, -length - 1.5),
+        "length": math.log(len(section.text) / 500) / 2,
         "controls for the parts": math.log(len(request.parts)) * math.log1p(len(controls)) / 2,
     }
 
@@ -146,22 +140,14 @@ def doubt_features(request: Request, matches: Sequence[Match], rank: Linear) -> 
     best, scores = matches[0], np.array([rank.score(match.features) for match in matches])
     shares = np.exp(scores - scores[0]) / np.exp(scores - scores[0]).sum()
     agreeing = [not set(match.section.sentences).isdisjoint(best.section.sentences) for match in matches]
-    own = (
-        "reranker",
-        "meaning",
-        "meaning apart from the topic",
-        "key words",
-        "title's meaning",
-        "words",
-        "words in the title",
-        "title asked for",
-    )
+    own = ("reranker", "meaning", "meaning apart from the topic", "title's meaning", "words")
     return {
         **{name: 3 * best.features[name] for name in own},
         "share": 3 * float(shares[agreeing].sum()),
         "words not in the manual": 3 * best.features["words not in the manual"],
         "least known word": best.features["least known word"],
         "parts": math.log(len(request.parts)),
+        "how": 2.0 * request.asks_how,
         "task": float(request.kind == TASK),
         "fault": float(request.kind == FAULT),
     }

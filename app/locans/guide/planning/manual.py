@@ -3,18 +3,22 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
+from itertools import combinations, pairwise, takewhile
 
 from locans.guide.controls.names import Names
 from locans.guide.controls.operating import Operation
 from locans.guide.planning.lexicon import Embed, Lexicon, stems_of
 from locans.guide.reading.sections import Section
-from locans.guide.reading.sentences import STATEMENT, Sentence
+from locans.guide.reading.sentences import ORDER, STATEMENT, Sentence
+from locans.guide.words import CONTROL_NOUNS, stemset
 from locans.media.buttons import Button
+from locans.text.stems import words
 
 SHORTEST_HOST = 400  # characters in a section from which a tip may be taken
 PASSAGE = 300  # characters, after which a passage ends with its sentence
 
+_REFERS = re.compile(r"\b(?:see|refer to|(?:described|steps) (?:in|under)|as in)\b(.{3,90})", re.I)
+_NUMBER = re.compile(r"\d+(?:\.\d+)+")
 _OWN_AIM = re.compile(
     r"^\W*(?:and |or )?(?:to|if|for|when you want)\b|\bto (?!the\b)[a-z]{3,} \w", re.IGNORECASE
 )
@@ -51,6 +55,7 @@ class Manual:
         tips = [tip for section in leaves for tip in self._tips(section)]
         self.sections = [*sections, *tips]
         self.home = {sentence: section for section in leaves for sentence in section.sentences}
+        self.referred = dict((*self._details(leaves), *_references(sections)))
 
         self.passages = [passage for section in leaves for passage in _passages(section)]
         holder = {s: n for n, passage in enumerate(self.passages) for s in passage.sentences}
@@ -82,6 +87,16 @@ class Manual:
         ]
         return " ".join([f"{sentence.heading}:" if sentence.heading else "", sentence.text, *after]).strip()
 
+    def _details(self, sections: Sequence[Section]) -> Iterator[tuple[Sentence, Section]]:
+        """A short entry leads to the procedure of its name, and a table's row to the one above its table."""
+        procedures = [s for s in sections if s.title and any(one in self.operations for one in s.sentences)]
+        named = {_subject(s): s for s in procedures if len(s.text) > SHORTEST_HOST / 2 and _subject(s)}
+        above = {s.path: s for s in procedures if s.whole}
+        for entry in (s for s in sections if len(s.text) <= SHORTEST_HOST / 2):
+            is_value = entry.kind == "row" and entry.sentences[0] not in self.operations
+            if other := named.get(_subject(entry)) or (above.get(entry.path[:-1]) if is_value else None):
+                yield entry.sentences[-1], other
+
     def _tips(self, section: Section) -> Iterator[Section]:
         """Instructions that stand on their own within a section, such as "To mute it, hold Spin"."""
         sentences = section.sentences
@@ -97,6 +112,27 @@ class Manual:
                 lead = [s for s in sentences[max(0, start - 1) : start] if _introduces(s, first)]
                 remarks = takewhile(lambda sentence: not sentence.opens, rest)
                 yield Section((), (*lead, first, *remarks), "tip", section.inherited)
+
+
+def _subject(section: Section) -> frozenset[str]:
+    return stems_of(section.title) - stemset(CONTROL_NOUNS)
+
+
+def _references(sections: Sequence[Section]) -> Iterator[tuple[Sentence, Section]]:
+    """Each sentence that sends the reader to a procedure, by its number or by a title that only it has."""
+    named: dict[str, dict[tuple[str, ...], Section]] = {}
+    for section in (s for s in sections if s.whole and any(one.kind == ORDER for one in s.sentences)):
+        title = " ".join(word for word in words(section.title) if not word.isdecimal())
+        for name in (title, *_NUMBER.findall(section.title)[:1]):
+            named.setdefault(name, {})[section.path] = section  # a chapter comes after its own opening
+    for sentence in (s for section in sections if section.kind != "chapter" for s in section.sentences):
+        if cue := _REFERS.search(sentence.text):
+            said = words(cue[1])
+            phrases = [" ".join(said[a:b]) for a, b in combinations(range(len(said) + 1), 2)]
+            titles = [p for p in phrases if " " in p or p.title() in cue[1] or p.upper() in cue[1]]
+            names = [*_NUMBER.findall(cue[1]), *sorted(titles, key=len, reverse=True)]
+            if len(found := next((named[name] for name in names if name in named), {})) == 1:
+                yield sentence, next(iter(found.values()))
 
 
 def _introduces(before: Sentence, sentence: Sentence) -> bool:

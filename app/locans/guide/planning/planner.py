@@ -14,6 +14,7 @@ from locans.guide.planning.manual import Manual
 from locans.guide.planning.needs import Need, is_main, is_refused, needs
 from locans.guide.planning.request import FACT, TASK, Request
 from locans.guide.planning.steps import Group, grouped, is_warning, step_of, with_digits
+from locans.guide.reading.sections import LONGEST, Section
 from locans.guide.reading.sentences import ORDER, Sentence, kind_of
 from locans.guide.result import Alternative, Plan, Step
 from locans.media.buttons import Button
@@ -36,10 +37,14 @@ class Located:
     matches: list[Match]  # the best first
     covered: float  # the chance that the manual covers the question
     right: float  # the chance that the first match answers it
+    asks_how: bool
 
     @property
     def sure(self) -> bool:
+        """Never for "How do I mute it?" and a section that speaks of the sound, but not of muting."""
         features = self.matches[0].features
+        if self.asks_how and features["first word"] < SYNONYM / 2:
+            return False
         has_key_words = min(features["key words"], features["least known word"]) >= SYNONYM
         return self.right >= (SURE if has_key_words else SURE_WITHOUT_KEY_WORD)
 
@@ -72,7 +77,8 @@ class Planner:
     def locate(self, request: Request, manual: Manual) -> Located:
         matches = ranked(shortlist(request, manual, self.embed, self.rerank), self.weights["rank"])
         doubts = doubt_features(request, matches, self.weights["rank"])
-        return Located(matches, *(float(self.weights[name].chance(doubts)) for name in ("covered", "right")))
+        covered, right = (float(self.weights[name].chance(doubts)) for name in ("covered", "right"))
+        return Located(matches, covered, right, request.asks_how)
 
     def _quote(self, request: Request, match: Match, manual: Manual) -> Plan:
         section = match.section
@@ -84,6 +90,9 @@ class Planner:
         if request.kind == FACT:
             steps = [replace(step, optional=step.optional or not step.buttons) for step in steps]
         warnings = [*section.inherited, *warned]
+        if request.kind != FACT:
+            steps, warnings = _with_references(steps, warnings, section, manual)
+        steps = list(with_digits(steps, request, section.text, manual))
         read = (*match.passage.sentences[:1], *section.sentences)
         pages = [place.page for s in read for place in s.places] + [s.page for s in steps if s.page]
         return Plan(
@@ -153,7 +162,7 @@ class Planner:
             n.sentence for n in sorted(wanted, key=lambda n: n.part) if not n.inside
         ):
             steps.insert(_place_for(sentence, wanted, steps), _spliced(sentence, manual, buttons))
-        return list(with_digits(steps, request, match.section.text, manual))
+        return steps
 
     def _with_other_parts(self, plan: Plan, request: Request, manual: Manual) -> Plan:
         """A part of the question that the plan has no words for is located on its own."""
@@ -175,6 +184,26 @@ class Planner:
                     pages=tuple(dict.fromkeys((*plan.pages, *more.pages))),
                 )
         return plan
+
+
+def _with_references(
+    steps: Sequence[Step], warnings: Sequence[Sentence], section: Section, manual: Manual
+) -> tuple[list[Step], list[Sentence]]:
+    """After a step that sends the reader to another procedure comes that one, if there is room for it."""
+    steps, warnings, shown = list(steps), list(warnings), {*section.sentences, *warnings}
+    for sentence in (s for s in section.sentences if s in manual.referred):
+        other = manual.referred[sentence]
+        at = next((n for n, s in enumerate(steps, 1) if sentence.text in f"{s.text} {s.detail}"), len(steps))
+        more = {*other.sentences, *other.inherited}
+        if shown & {*other.sentences} or sum(len(s.text) + 1 for s in shown | more) > LONGEST:
+            continue
+        shown |= more
+        warnings += [*other.inherited, *(s for s in other.sentences if is_warning(s, manual))]
+        groups = grouped([s for s in other.sentences if not is_warning(s, manual)], manual)
+        before = steps[:at][-1:] if sentence.kind == ORDER else steps
+        aside = not is_main(sentence) or any(step.optional or step.buttons for step in before)
+        steps[at:at] = [step_of(g, manual, aside or not is_main(g[0]), ()) for g in groups]
+    return steps, warnings
 
 
 def _quoted(sentences: Sequence[Sentence], manual: Manual) -> str | None:

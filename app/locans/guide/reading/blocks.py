@@ -11,6 +11,7 @@ from locans.media.buttons import Box
 
 LONGEST_TITLE = 12  # words
 LONGEST_VALUE = 5  # words in a table's cell that says little without the head of its column
+FEWEST_UNITS = 3
 
 MARKER = re.compile(
     r"(?i:step) ?(\d{1,2})\b[.:)]? ?|\(?(\d{1,2})(?:\)|[.:](?!\d)) ?|([①-⑳❶-❿])\s?|\(?[a-h][.)] "
@@ -78,7 +79,7 @@ def table(rows: Sequence[Sequence[Sequence[Block]]]) -> Iterator[Block]:
             if len(row) == len(heads) and said is not heads and head and _is_value(text):
                 cell[0] = joined(Block(f"{head}:"), cell[0])
         number = None
-        if len(cells) > 1 and (digits := re.fullmatch(r"\W*(\d{1,2})?\W*|[①-㊿]", said[0])) and said[0]:
+        if len(cells) > 1 and (digits := re.fullmatch(r"\W*(?:(\d{1,2})\W*)?|[①-㊿]", said[0])) and said[0]:
             number, cells = int(digits[1]) if digits[1] else None, cells[1:]
         label = reduce(joined, cells[0]) if cells[0] else Block("")
         rest = tuple(block for cell in cells[1:] for block in cell)
@@ -90,6 +91,21 @@ def table(rows: Sequence[Sequence[Sequence[Block]]]) -> Iterator[Block]:
             subjects += [replace(label, kind="item", number=number)] if label.text else rest
     names_columns = 1 < len(heads) <= 3 and len(subjects) > 2 and not any(map(str.isdigit, "".join(heads)))
     yield from subjects[1:] if names_columns and all(len(head.split()) <= 2 for head in heads) else subjects
+    yield from _columns(heads, rows[1:], texts[1:])
+
+
+def _columns(
+    heads: Sequence[str], rows: Sequence[Sequence[Sequence[Block]]], texts: Sequence[Sequence[str]]
+) -> Iterator[Block]:
+    """A table that compares programs has one to a column. Such a column has values in several units."""
+    full = [(row, said) for row, said in zip(rows, texts, strict=True) if len(said) == len(heads) > 2]
+    name = max((0, 1), key=lambda n: len({said[n] for _, said in full if not _is_value(said[n])}))
+    for n, head in enumerate(heads):
+        values = [(said[name], row[n][0]) for row, said in full if n > name and _is_value(said[n])]
+        units = {unit for _, cell in values for unit in re.findall(r"\d ?([A-Za-z]+)\W*$", cell.text)}
+        if len(units) >= FEWEST_UNITS and could_be_title(head):
+            cells = [joined(Block(f"{label}:"), cell) for label, cell in dict(values[::-1]).items()][::-1]
+            yield Block(f"{head} {heads[0]}", "row", cells=(Block(f"{heads[0]}: {head}"), *cells))
 
 
 def _is_value(text: str) -> bool:

@@ -24,7 +24,7 @@ LABEL = re.compile(
 """What sets a text apart as a warning (the group) or as an aside."""
 
 _CONTENTS = re.compile(r"(?:\. ?){5}|^\W*(?:(?:page(?: number)?|en|english)\W+)?\d+\W*$", re.IGNORECASE)
-_PICTURE = re.compile(r"[\[(][^])]*\b(?:image|graphic|diagram|picture)\b.*[])]$", re.IGNORECASE)
+_PICTURE = re.compile(r"[\[(][^])]{0,100}\b(?:image|graphic|diagram|picture)\b.*[])]$", re.IGNORECASE)
 _SUBSECTION = re.compile(r"\d+((?:\.\d+)+)\.? ")
 _BARE_NUMBER = re.compile(r"(\d{1,2}) (?=[A-Z])")
 

@@ -103,12 +103,13 @@ def _sections(
         Section(path, part, "row" if is_row else "text", inherited, not title or len(parts) == 1)
         for part in parts
     ]
-    everything, precautions = list(own), _precautions(own)
+    everything, precautions = list(own), _precautions(own, inherited)
     close = bool(title) and node.length <= LONGEST_CHAPTER
     for child in node.contents:
         if isinstance(child, _Node):
-            sections, sentences = _sections(child, *((path, precautions or inherited) if close else ((), ())))
-            found, everything = found + sections, everything + sentences
+            sections, sentences = _sections(child, *((path, precautions) if close else ((), ())))
+            found += sections
+            everything += sentences
     if (
         title
         and len(parts) + sum(isinstance(c, _Node) for c in node.contents) > 1
@@ -170,10 +171,11 @@ def _parts(sentences: Sequence[Sentence]) -> Iterator[tuple[Sentence, ...]]:
     yield from [tuple(sentences[start:])] if sentences else ()
 
 
-def _precautions(opening: Sequence[Sentence]) -> tuple[Sentence, ...]:
-    """What a chapter's opening warns of, and what it then says to do first."""
+def _precautions(opening: Sequence[Sentence], inherited: Sequence[Sentence]) -> tuple[Sentence, ...]:
+    """What a chapter's opening warns of, and what it then says to do first. Then those from above it."""
     first = next((n for n, sentence in enumerate(opening) if sentence.kind == WARNING), len(opening))
     is_procedure = any(sentence.number and not sentence.aside for sentence in opening)
     said = [s for s in opening[first:] if s.kind == WARNING or (s.kind == ORDER and not is_procedure)]
+    said += inherited
     lengths = accumulate(len(sentence.text) for sentence in said)
     return tuple(s for s, length in zip(said, lengths, strict=True) if length <= LONGEST_INHERITED)

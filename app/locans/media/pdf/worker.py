@@ -24,6 +24,7 @@ SPACE = 0.03  # of the type's size; a narrower space only follows a ligature
 SURVEY_SIDE = 900  # pixels along the longer side, at which ruled lines are looked for
 LEAST_RULE, RULE_BREAK = 40, 4  # pixels: a ruled line's length, and a break in it that does not count
 LEAST_CONTRAST = 10  # grey levels
+SAME_LINE = 0.5  # points between two baselines
 LIGATURES = "ﬀﬁﬂﬃﬄﬅﬆ"
 BOLD_FONTS = ("bold", "black", "heavy", "demi", "medi", "-bd", "-md")
 
@@ -54,26 +55,27 @@ def read_page(page: pdfium.PdfPage) -> dict[str, Any]:
 def runs(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> Iterator[Run]:
     """Stretches of level text with no wide gap, in the order of drawing."""
     run: Run = {}
-    spaced = False
+    other: Run = {}  # the one before. Where two texts are printed over each other, their letters alternate.
     for letter, left, right, base, size, bold in _letters(page, text):
         if letter.isspace():
-            spaced = True
+            run |= {"spaced": True} if run else {}
             continue
+        if other and abs(base - other["base"]) < SAME_LINE < abs(base - run["base"]):
+            run, other = (other, run) if abs(left - other["right"]) < size / 2 else (run, other)
         if run and letter == run["text"][-1] != "f" and abs(right - run["right"]) < 0.25 * (right - left):
             continue  # printed twice, to look bold; the two letters of "ff" share one place
         level = run and abs(base - run["base"]) < 0.5 * max(size, run["size"])
+        back = size if level and abs(base - run["base"]) < SAME_LINE else size / 2
         reach = (BULLET_GAP if letter == "•" else RUN_GAP) * size
-        if not (level and -size < left - run["right"] < reach):
-            if run:
-                yield _finished(run)
-            run = {"text": "", "left": left, "base": base, "size": size, "styles": Counter()}
-        elif spaced and left - run["right"] > SPACE * size:
+        if not (level and -back < left - run["right"] < reach):
+            yield from [_finished(other)] if other else ()
+            run, other = {"text": "", "left": left, "base": base, "size": size, "styles": Counter()}, run
+        elif run["spaced"] and left - run["right"] > SPACE * size:
             run["text"] += " "
         run["text"] += unicodedata.normalize("NFKC", letter) if letter in LIGATURES else letter
-        run["right"], spaced = right, False
+        run["right"], run["spaced"] = right, False
         run["styles"][round(size, 1), round(base), bold] += 1 if letter.isalpha() else 0.01
-    if run:
-        yield _finished(run)
+    yield from map(_finished, filter(None, (other, run)))
 
 
 def _finished(run: Run) -> Run:

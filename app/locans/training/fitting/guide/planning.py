@@ -22,7 +22,7 @@ from locans.progress import Progress, silent
 from locans.training.fitting.guide.cases import Case
 from locans.training.fitting.linear import Choice, fit_choice, fit_logistic
 
-RANK_L2, DOUBT_L2, NEED_L2 = 0.02, 3.0, 2.0
+RANK_L2, DOUBT_L2, NEED_L2 = 0.01, 3.0, 2.0
 UNCOVERED = 0.5  # the weight of such a question: the data has more of them than people ask
 ALIKE = 3  # an appliance's long tasks are much alike, and together count for this many questions
 
