@@ -45,6 +45,9 @@ class ColourEngine:
             yield location, Answer("so " * min(words, 20), location.span)
         yield location, self.answer(video, query, location.span, after)
 
+    def answers(self, video, query, spans, after, progress):
+        return (self.answer(video, query, span, after) for span in spans)
+
     def answer(self, video, query, span, after):
         share = sum(span.overlap(match) for match in self._red(video)) / span.length
         asked, said = query.question.lower(), video.said(span)
