@@ -116,6 +116,8 @@ def test_follow_ups_are_read_with_the_previous_question(pipeline, talk, visits):
     dog = pipeline.ask(visits, "white dog")
     animal = pipeline.ask(visits, "what animal is it?", after=dog)
     assert animal.span == dog.span and "dog" in animal.answer.lower()
+    later = pipeline.ask(visits, "what colour is the grass after that?", after=dog)
+    assert later.span.start == dog.span.end and "green" in later.answer.lower()
     assert not pipeline.ask(visits, "cartoon rabbit", after=dog).reply.follows
     with pytest.raises(InputError, match="same video"):
         pipeline.ask(talk, "and then?", after=dog)

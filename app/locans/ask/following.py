@@ -1,6 +1,7 @@
 """Reading a follow-up, such as "and then?" or "what colour is it?", with the question before it."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from locans.ask.result import Result
 from locans.ask.wording import Wording, read, split
@@ -9,6 +10,7 @@ from locans.spans import Span
 
 PRONOUNS = frozenset("he she it they him her them his its their".split())
 SWAPPING = (["what", "about"], ["how", "about"])  # the same question again, about something else
+SIDES = {("after", "that"): 1, ("after", "this"): 1, ("before", "that"): -1, ("before", "this"): -1}
 NEIGHBOURS = {"next": 1, "previous": -1}
 
 
@@ -24,16 +26,18 @@ class Request:
 
     @property
     def step(self) -> int:
-        """-1 or 1 if it only asks for what lies before or after the previous answer."""
-        return NEIGHBOURS.get(self.wording.kind, 0) if self.previous else 0
+        """-1 or 1 if it asks about what lies before or after the previous answer."""
+        return NEIGHBOURS.get(self.wording.kind, self.wording.side) if self.anchor else 0
 
 
 def understand(question: str, previous: Result | None, models: Models) -> Request:
     own, words = read(question, models), split(question)
     refers = own.kind == "open" and not PRONOUNS.isdisjoint(words) and own.place is None and not own.during
     swaps = words[:2] in SWAPPING or words[1:3] in SWAPPING
-    if previous is None or not (own.follows or refers or swaps):
+    side = next((SIDES[pair] for pair in pairwise(words) if pair in SIDES), 0)
+    if previous is None or not (own.follows or refers or swaps or side):
         return Request(question, own)
+    own = replace(own, side=side, apart=False)
     earlier_question = previous.query.question
     earlier = read(earlier_question, models)
     topic = earlier.subject

@@ -16,7 +16,7 @@ MOST_CHAPTERS = 6
 SHORTEST = 0.08  # of the whole
 WORTH_A_CUT = 0.012  # the spread of the embeddings that a cut must remove, on average over the whole
 TOPIC = 10.0  # seconds over which speech is averaged at least, since no two sentences are alike
-TELLING = 6  # words that a spoken line needs to stand for a chapter
+TELLING = 5  # words that a spoken line needs to stand for a chapter
 
 
 def summarise(inquiry: Inquiry, span: Span) -> Iterator[Answer]:

@@ -14,6 +14,7 @@ from locans.text.quantities import with_digits
 READ = 3  # passages of each source that the reader gets
 LONGEST = 300  # characters of an answer
 AWAY = 8.0  # log-odds from one end of the video to the other, for "first" or "at the end"
+HOPELESS = 0.05  # the chance of being right, below which a quotation is not even a guess
 CLEAR = 4.0  # the reader's log-odds, above which its few words are enough; else the whole passage is given
 
 
@@ -73,7 +74,7 @@ def best_quotation(inquiry: Inquiry) -> tuple[Quotation, float] | None:
     from_pictures = 0.5 * (1 - inquiry.wording.chance("said", "read")) ** 2 * float(glance(inquiry).chance)
     if inquiry.wording.kind == "find":  # a time is expected, so only a likely quotation takes its place
         from_pictures = 0.5
-    return (quotation, odds) if 1 / (1 + np.exp(-odds)) > from_pictures else None
+    return (quotation, odds) if 1 / (1 + np.exp(-odds)) > max(from_pictures, HOPELESS) else None
 
 
 def neighbour(inquiry: Inquiry, quote: Quote, side: int, features: dict[str, float]) -> Quotation | None:

@@ -8,6 +8,7 @@ import numpy as np
 from locans.ask.answering import checking, counting, finding, looking, quoting
 from locans.ask.answering.chapters import summarise
 from locans.ask.answering.checking import Finding
+from locans.ask.following import NEIGHBOURS
 from locans.ask.inquiry import Inquiry
 from locans.ask.locating.locate import Places
 from locans.ask.result import Answer
@@ -36,7 +37,7 @@ def answer(inquiry: Inquiry) -> Iterator[Step]:
         answers = looking.retold(inquiry, quotation.answer(odds))
         kind = "count" if wording.kind in ("count", "times") else "open"
         return _with(Finding(Places.only(quotation.quote.span), np.inf), answers, kind)
-    if wording.chance("said") > ONLY_SAID and not inquiry.passages and inquiry.tools.models.tuned:
+    if wording.chance("said") > ONLY_SAID and inquiry.tools.models.tuned:
         return _unsaid(inquiry)
     if wording.kind in ("find", "yesno", "times", "duration"):
         return _checked(inquiry)
@@ -105,4 +106,4 @@ def _beside_previous(inquiry: Inquiry) -> Iterator[Step]:
     for quote in previous.evidence[:1] if previous and not inquiry.only else ():
         if following := quoting.neighbour(inquiry, quote, inquiry.request.step, {}):
             return _quoted(following, 0.0)
-    return _looked(inquiry, WHAT_HAPPENS)
+    return _looked(inquiry, WHAT_HAPPENS if inquiry.wording.kind in NEIGHBOURS else inquiry.request.question)

@@ -7,7 +7,7 @@ import torch
 from PIL import Image
 
 from locans.ask.evidence import background
-from locans.ask.evidence.timeline import Timeline, cuts_between, pooled, soft_peak
+from locans.ask.evidence.timeline import Timeline, pooled, soft_peak
 from locans.ask.query import Query
 from locans.ask.video import Video
 from locans.ask.wording import Wording
@@ -81,10 +81,6 @@ class Watcher:
         texts = [wording.subject or query.question, *([] if alone else [query.question])]
         target = self.read(texts, video.cache).sum(0)
         match = self.logits(embeddings, target / np.linalg.norm(target))
-        # The answer guides the location: a frame that shows a likely option counts for more. That
-        # tells scenes apart, and within one scene it only added noise.
-        if query.options and not wording.apart and (cuts_between(embeddings[:, 0]) == 1).any():
-            match = (match + soft_peak(np.sort(self.pictured(video, embeddings, query)))) / 2
         generic = soft_peak(self.logits(embeddings, self.constant(background.EVERYDAY, video.cache)))
         sign = -1 if wording.negated else 1
         halves = [

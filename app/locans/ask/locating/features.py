@@ -10,6 +10,8 @@ from locans.models.fitted import Features
 
 MOST_EDGES = 250  # at which a span may start or end; of a longer video, the likeliest are kept
 AROUND = 3  # frames on each side of an edge that show whether a new scene begins there
+# The weights were fitted on videos of up to ten minutes. Past these bounds, their trends would run wild.
+LONGEST, LEAST_SHARE = 700.0, 1 / 200  # seconds, and a span's share of the video
 BLUR = 0.05  # of cosine: frames that differ by less share their relevance
 LEAST_CHANGE = 0.01  # of cosine; smaller differences between frames are noise
 
@@ -18,6 +20,8 @@ WITH_SPREAD = (
     *("smooth: mean", "smooth: mass", "picture: mean", "region: mean × root of length", "below the peak"),
     *("change at the edges", "share", "all of it", "length", "length²"),
 )
+# A question is usually about one shot, where a description may cover several.
+WITH_ASKING = ("share", "cuts inside", "cuts at the edges", "below the peak")
 # These also count by how long the video is, and by how often it cuts.
 WITH_EDITING = (
     "from the start",
@@ -61,7 +65,11 @@ def candidates(timeline: Timeline, wording: Wording) -> Candidates:
         features |= {f"{name}: {key}": values for key, values in runs.relevance(curve).items()}
     spread = np.log(timeline.spread(timeline.relevance) + 0.2)
     features |= {f"{name} × spread": features[name] * spread for name in WITH_SPREAD}
-    for name, value in {"duration": timeline.whole.length / 60, "cuts": timeline.cuts.mean() + 0.02}.items():
+    features |= {f"{name} × question": features[name] * (1 - wording.chance("find")) for name in WITH_ASKING}
+    for name, value in {
+        "duration": min(timeline.whole.length, LONGEST) / 60,
+        "cuts": timeline.cuts.mean() + 0.02,
+    }.items():
         features |= {f"{key} × {name}": features[key] * np.log(value) for key in WITH_EDITING}
     room = np.convolve(timeline.shares, [0.5, 0.5])
     return Candidates(
@@ -146,7 +154,7 @@ class _Runs:
 
     def placing(self, wording: Wording, curve: np.ndarray) -> dict[str, np.ndarray]:
         """Each run's length and place, alone and against the question's wording."""
-        timeline, size = self.timeline, np.log(self.share)
+        timeline, size = self.timeline, np.log(self.share.clip(LEAST_SHARE))
         duration = timeline.whole.length
         centre = (timeline.edges[self.first] + timeline.edges[self.after]) / 2 / duration
         mass = np.exp(2 * curve) * timeline.shares
@@ -154,7 +162,6 @@ class _Runs:
         ongoing = wording.ongoing * (1 - wording.chance("find"))
         return {
             "share": self.share,
-            "share × question": self.share * (1 - wording.chance("find")),
             "share × ongoing": self.share * ongoing,
             "all of it": 1.0 * (self.share > 0.999),
             "length": size,

@@ -25,7 +25,7 @@ from locans.settings import Settings
 from locans.training.fitting.linear import fit_logistic, folds
 from locans.training.fitting.remembering import RememberingAnswerer, RememberingReader
 
-SURE_RIGHT = 0.84  # the share of sure answers that are right, with a margin over the 4 in 5 that is promised
+SURE_RIGHT = 0.83  # the share of sure answers that are right, with a margin over the 4 in 5 that is promised
 FEWEST = 5  # examples of each outcome; a part with fewer keeps the weights that it had
 
 Row = tuple[str, Features, bool]
