@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from locans import Settings
 from locans.ask.answering.looking import choose_frames
 from locans.ask.evidence.timeline import Timeline
+from locans.ask.locating.belief import Belief
 from locans.ask.locating.levels import levels
 from locans.ask.locating.locate import locate, looked_closer, named_span
 from locans.ask.wording import Wording
@@ -42,6 +43,11 @@ def test_the_span_is_tighter_than_the_smallest_proposal():
 
 def test_a_long_event_is_covered_whole():
     assert located(120, [(60, 100)], count=60)[0].span == (60, 100)
+
+
+def test_a_span_that_hedges_across_a_cut_is_trimmed_to_it(monkeypatch):
+    monkeypatch.setattr(Belief, "best", lambda self: Span(18.0, 28.0))
+    assert located(48, [(20, 26)])[0].span == (20, 26)
 
 
 def test_the_wording_alone_settles_some_spans():

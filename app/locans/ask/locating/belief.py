@@ -36,10 +36,8 @@ class Belief:
         """The expected IoU of each of (m, 2) spans."""
         return overlaps(spans, self.spans) @ self.weights
 
-    def best(self, near: Span | None = None) -> Span:
-        """The span of most worth, among those that touch `near`."""
-        touching = (near.start < self.spans[:, 1]) & (self.spans[:, 0] < near.end) if near else 0
-        return Span(*self.spans[(self.worth(self.spans) + touching).argmax()].tolist())
+    def best(self) -> Span:
+        return Span(*self.spans[self.worth(self.spans).argmax()].tolist())
 
 
 def believe(candidates: Candidates, weights: Linear, window: Span) -> Belief:

@@ -66,7 +66,8 @@ def looked_closer(
 
 def locate(timeline: Timeline, wording: Wording, weights: Fitted) -> Places:
     belief = _believe(timeline, wording, weights)
-    span, chances = belief.best(), weights["match"].chance(frame_features(timeline))
+    chances = weights["match"].chance(frame_features(timeline))
+    span = _within_cuts(belief.best(), timeline, chances)
     matches = runs(timeline, chances, wording.window(timeline.whole.length))
     touched = [match for match in matches if match.overlap(span)]
     if wording.apart:
@@ -87,6 +88,17 @@ def beside(span: Span, timeline: Timeline, side: int) -> Span:
     cuts = timeline.edges[(timeline.cuts >= 0.5) & (side * (timeline.edges - nearest) > 0)]
     far = near + side * abs(cuts - near).min(initial=longest)
     return Span(*sorted((near, float(far))))
+
+
+def _within_cuts(span: Span, timeline: Timeline, chances: np.ndarray) -> Span:
+    """Without a lone frame at either end that lies beyond a cut and does not match."""
+    frames = timeline.during(span)
+    first, last, stray = frames[0], frames[-1], chances < 0.5
+    if last > first and timeline.cuts[first + 1] == 1 and stray[first] and not stray[first + 1]:
+        span = span._replace(start=float(timeline.edges[first + 1]))
+    if last > first and timeline.cuts[last] == 1 and stray[last] and not stray[last - 1]:
+        span = span._replace(end=float(timeline.edges[last]))
+    return span
 
 
 def _believe(timeline: Timeline, wording: Wording, weights: Fitted) -> Belief:
