@@ -84,10 +84,12 @@ def test_forgetting_deletes_this_visitors_files_and_no_others(visit, site, twice
     ask(page, "Which colour?")
     kept = visit_files(page, cache_folder)
     assert all(path.exists() for path in kept)
+    cached = set(cache_folder.rglob("*.val"))
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Forget my files").click()
     expect(page.get_by_text("Drop a video here")).to_be_visible()
     assert not any(path.exists() for path in kept)
+    assert len(cached - set(cache_folder.rglob("*.val"))) >= 20  # a frame for each second
     page.reload()
     expect(page.get_by_text("Drop a video here")).to_be_visible()
     expect(page.locator("#answer .notice")).to_have_count(0)

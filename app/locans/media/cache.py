@@ -4,6 +4,7 @@ import hashlib
 import io
 import logging
 import os
+import re
 import sqlite3
 import zlib
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
@@ -27,6 +28,8 @@ Key = tuple[Hashable, ...]
 """Everything that a value depends on: the kind of value, the file's digest, the model, the settings."""
 
 Item = TypeVar("Item", bound=Hashable)
+
+_DIGEST = re.compile("[0-9a-f]{64}")
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +66,8 @@ class Cache:
     def put(self, key: Key, value: bytes) -> None:
         with self._forgiving():
             entry = io.BytesIO(_checksum(value) + value)  # plain bytes would be written line by line
-            self._store.set(_name(key), entry, expire=limits.RETENTION.value * 3600, read=True)
+            source = next((part for part in key if isinstance(part, str) and _DIGEST.fullmatch(part)), None)
+            self._store.set(_name(key), entry, expire=limits.RETENTION.value * 3600, read=True, tag=source)
 
     def remember(self, key: Key, compute: Callable[[], bytes]) -> bytes:
         value = self.get(key)
@@ -89,6 +93,12 @@ class Cache:
 
     def put_arrays(self, key: Key, **arrays: np.ndarray) -> None:
         self.put(key, safetensors.numpy.save({name: np.ascontiguousarray(a) for name, a in arrays.items()}))
+
+    def forget(self, digest: str) -> None:
+        """Delete what was computed from a file: each entry whose key has this as its first digest."""
+        for part in (self, self.pictures):
+            with part._forgiving():
+                part._store.evict(digest)
 
     def sweep(self) -> None:
         """Delete what has expired."""

@@ -50,7 +50,7 @@ class AskTab:
                 actions.type_in(visit, name, value, action.get("about"))
             case {"action": "add", "role": "video", "file": receipt}:
                 with folder.received(receipt) as path:
-                    actions.open_video(visit, path, folder)
+                    visit.digests.add(actions.open_video(visit, path, folder).video.file.digest)
             case {"action": "add", "role": "subtitles", "file": receipt}:
                 with folder.received(receipt) as path:
                     actions.use_subtitles(visit, path, folder)

@@ -8,7 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from locans.errors import InputError
-from locans.guide.appliance import Appliance
+from locans.guide.appliance import Appliance, Materials
 from locans.guide.result import Plan
 from locans.media.buttons import write_buttons
 from locans.progress import Progress
@@ -49,6 +49,7 @@ def _plan(visit: Visit, setup: work.GuideEngineChoice, folder: Folder) -> Chore:
 
     def take(step: Appliance | Plan | tuple[int, Picture]) -> None:
         if isinstance(step, Appliance):
+            note(step)
             kit.adopt(step, folder)
         elif isinstance(step, Plan):
             visit.plan = replace(step, photo=None)
@@ -58,12 +59,14 @@ def _plan(visit: Visit, setup: work.GuideEngineChoice, folder: Folder) -> Chore:
     def end(failure: str) -> None:
         visit.finished, visit.failure = visit.changes, failure
 
-    return Chore(
-        visit.changes,
-        lambda: pictured(work.guide(kit.given(), visit.question, setup, visit.section)),
-        take,
-        end,
-    )
+    def note(given: Materials | Appliance) -> None:
+        visit.digests |= {part.digest for part in (given.photo, given.video, given.pdf) if part}
+
+    def steps() -> Iterator[Step]:
+        note(given := kit.given())
+        return pictured(work.guide(given, visit.question, setup, visit.section))
+
+    return Chore(visit.changes, steps, take, end)
 
 
 def _writer(visit: Visit, folder: Folder, kind: str) -> Callable[[Progress], Path]:

@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 from pydantic import TypeAdapter
 
 from locans import limits
-from locans.media.cache import cache_folder
+from locans.media.cache import Cache, cache_folder
 from locans.media.files import write_atomically
 from locans.ui.failure import one_sentence
 from locans.ui.serving import uploads
@@ -101,6 +101,8 @@ class Desk:
         try:
             match action:
                 case {"action": "forget"}:
+                    for digest in self.visit.digests:
+                        Cache().forget(digest)
                     self._forget()
                 case {"action": "download", "kind": str(kind)}:
                     self.folder.discard(self.visit.download and self.visit.download.path)

@@ -43,6 +43,7 @@ class Visit:
     error: str = ""
     download: Download | None = None
     applied: list[str] = field(default_factory=list)  # ids of the latest actions, which may be sent again
+    digests: set[str] = field(default_factory=set)  # of all the files that it has brought to the cache
 
     @property
     def files(self) -> list[Path]:
