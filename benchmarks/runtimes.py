@@ -20,7 +20,8 @@ from transformers import AutoModel
 
 from locans import Settings
 from locans.media.video import VideoFile, sample_times
-from locans.models import hub, int8
+from locans.models import hub
+from locans.models.loading import int8
 from locans.models.siglip import CPU_BATCH
 
 FRAMES = 12

@@ -22,14 +22,14 @@ from transformers import WhisperForConditionalGeneration, WhisperProcessor
 from transformers.models.whisper.english_normalizer import EnglishTextNormalizer
 
 from locans.datasets.appliances.camera import save_video
-from locans.media import voice
 from locans.media.cache import Cache
 from locans.media.script import Line
-from locans.media.sound import RATE
+from locans.media.speech import voice
+from locans.media.speech.sound import RATE
 from locans.media.video import VideoFile
 from locans.models import hub
 from locans.models.device import Runtime
-from locans.models.whisper import Whisper
+from locans.models.speech.whisper import Whisper
 from locans.settings import WHISPER
 from locans.spans import Span
 

@@ -6,8 +6,8 @@ from functools import cache
 import av
 import numpy as np
 
-from locans.media import sound
-from locans.media.sound import RATE
+from locans.media.speech import sound
+from locans.media.speech.sound import RATE
 from locans.media.video import VideoFile
 from locans.resources import shipped
 from locans.spans import Span

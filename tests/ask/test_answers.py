@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from locans import InputError, Result, Span
 from locans.ask import pipeline as module
 from locans.media.script import Line
-from locans.media.subtitles import to_srt
+from locans.media.speech.subtitles import to_srt
 from locans.media.video import VideoFile
 from locans.resources import shipped
 from locans.spans import iou

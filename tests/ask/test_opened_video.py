@@ -90,7 +90,7 @@ def test_a_result_names_what_was_unreadable_and_only_the_given_cache_is_written(
 
 
 def test_cache_keys_name_the_int8_recipe(pipeline, monkeypatch):
-    from locans.models import int8
+    from locans.models.loading import int8
 
     assert pipeline.models.runtime.key in pipeline.models.locator.key
     runtime = replace(pipeline.models.runtime, precision="int8")

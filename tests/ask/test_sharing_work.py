@@ -5,8 +5,8 @@ import pytest
 
 from locans import Pipeline
 from locans.ask.inquiry import NOT_SEARCHED
-from locans.media import voice
 from locans.media.cache import Cache
+from locans.media.speech import voice
 from locans.spans import PAPER_SCALES, Span, proposals
 from sounds import background, spoken_at, write_tracks
 

@@ -7,7 +7,7 @@ from locans.guide.appliance import Materials
 from locans.guide.panel.hands import Hands
 from locans.media.buttons import Box
 from locans.media.cache import Cache
-from locans.models.whisper import Transcript
+from locans.models.speech.whisper import Transcript
 from locans.spans import Span
 from manuals import needed, pressed
 

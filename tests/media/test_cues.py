@@ -2,7 +2,7 @@ import pytest
 
 from locans.errors import InputError
 from locans.media.script import Line, parse_script
-from locans.media.subtitles import to_srt
+from locans.media.speech.subtitles import to_srt
 from locans.spans import Span
 
 LINES = [Line("Set it to 40, then wait.", Span(1, 3)), Line("Press <Start>.", Span(3, 5.25))]

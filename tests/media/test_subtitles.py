@@ -3,7 +3,7 @@ from av.stream import Disposition
 
 from locans.errors import InputError
 from locans.media.script import Line, parse_script
-from locans.media.subtitles import read_subtitles, subtitles_of, to_srt
+from locans.media.speech.subtitles import read_subtitles, subtitles_of, to_srt
 from locans.spans import Span
 from sounds import Track, background, spoken_at, write_tracks
 

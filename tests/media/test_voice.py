@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from av.stream import Disposition
 
-from locans.media import sound, voice
-from locans.media.sound import RATE
+from locans.media.speech import sound, voice
+from locans.media.speech.sound import RATE
 from locans.spans import Span
 from sounds import Track, background, spoken_at, write_tracks
 

@@ -9,9 +9,9 @@ from PIL import Image
 
 from locans import InputError, Pipeline
 from locans.media.video import VideoFile
-from locans.models import int8
 from locans.models.answerers.smolvlm import Exchange
 from locans.models.device import Runtime, _resized
+from locans.models.loading import int8
 from scenes import scene_frame
 from serving import ROOT
 from tiny_models import write_tiny_models

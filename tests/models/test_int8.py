@@ -5,7 +5,7 @@ import pytest
 import torch
 from transformers.models.llama.modeling_llama import LlamaConfig, LlamaMLP
 
-from locans.models import int8
+from locans.models.loading import int8
 
 pytestmark = pytest.mark.skipif(not int8.available(), reason="needs an x86 CPU")
 

@@ -8,8 +8,8 @@ from tokenizers import Tokenizer
 
 from locans import Settings
 from locans.models import hub
-from locans.models.stored import stored
-from locans.models.vocabulary import Vocabulary
+from locans.models.loading.stored import stored
+from locans.models.loading.vocabulary import Vocabulary
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 
 from locans.ask.network.design import Design
 from locans.ask.network.model import LocAns, boundary_labels
-from locans.cli.train_locans import parse_scales
+from locans.cli.training.locans import parse_scales
 from locans.datasets.feature_files import FeatureFiles
 from locans.datasets.folders import Folder
 from locans.errors import InputError

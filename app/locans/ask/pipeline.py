@@ -12,10 +12,10 @@ from locans.ask.result import Answer, Result
 from locans.ask.video import Video
 from locans.errors import InputError, out_of_memory_explained
 from locans.media.cache import Cache
-from locans.media.sound import has_sound
-from locans.media.subtitles import read_subtitles, subtitles_of
+from locans.media.speech.sound import has_sound
+from locans.media.speech.subtitles import read_subtitles, subtitles_of
+from locans.media.speech.voice import has_speech, seems_to_speak
 from locans.media.video import VideoFile
-from locans.media.voice import has_speech, seems_to_speak
 from locans.models.answerers.interface import Answerer
 from locans.models.loader import Models
 from locans.progress import Progress, silent

@@ -17,7 +17,7 @@ from locans.spans import UNCLEAR, Span, listed, merged
 
 if TYPE_CHECKING:
     from locans.media.script import Line
-    from locans.models.whisper import Transcript
+    from locans.models.speech.whisper import Transcript
 
 PICTURE_SIDE = 640  # pixels; enough for the answerer, so a frame is decoded only once
 MEGAPIXELS_AHEAD = 60  # that are decoded before they are read, at most: 260 frames of a wide video

@@ -36,7 +36,7 @@ def ask(
     """Answer a question about a video, and say where in it the answer came from."""
     from locans.ask.pipeline import Pipeline
     from locans.media.outputs import check_output
-    from locans.media.subtitles import read_subtitles
+    from locans.media.speech.subtitles import read_subtitles
     from locans.media.video import VideoFile
 
     # Everything that can be refused is checked before the models load.

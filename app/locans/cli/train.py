@@ -2,8 +2,8 @@
 
 import typer
 
-from locans.cli.train_aqtc import aqtc
-from locans.cli.train_locans import locans
+from locans.cli.training.aqtc import aqtc
+from locans.cli.training.locans import locans
 
 app = typer.Typer(no_args_is_help=True)
 app.command()(locans)

@@ -16,7 +16,7 @@ from locans.datasets.records import Record
 from locans.errors import InputError
 from locans.evaluation.metrics import Outcome, word_f1
 from locans.media.files import digest, read_json, write_atomically
-from locans.media.subtitles import SUFFIXES, neighbours
+from locans.media.speech.subtitles import SUFFIXES, neighbours
 from locans.media.video import VideoFile
 from locans.settings import Settings
 from locans.spans import Span

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 from locans.errors import InputError
-from locans.media import sound
 from locans.media.buttons import Button, Layout, read_buttons
 from locans.media.files import existing
 from locans.media.pdf import PdfFile, is_pdf
 from locans.media.photo import Photo
 from locans.media.script import Line, read_script
-from locans.media.subtitles import subtitles_of
+from locans.media.speech import sound
+from locans.media.speech.subtitles import subtitles_of
 from locans.media.video import VideoFile
 
 File = str | Path | None

@@ -43,7 +43,7 @@ from locans.text.language import is_english
 from locans.text.tidy import checked_question
 
 if TYPE_CHECKING:
-    from locans.models.whisper import Transcript
+    from locans.models.speech.whisper import Transcript
 
 KEPT = 4  # appliances that stay in memory, ready for further questions
 

@@ -14,10 +14,10 @@ import numpy as np
 from av.container import InputContainer, OutputContainer
 
 from locans.errors import InputError
-from locans.media import sound, voice
 from locans.media.container import open_container, packets_of, picture_stream
 from locans.media.decoding import decode
 from locans.media.index import UNORDERED
+from locans.media.speech import sound, voice
 from locans.media.video import HDR_CURVES, VideoFile
 from locans.progress import Progress, silent
 from locans.spans import Span, merged

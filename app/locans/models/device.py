@@ -13,8 +13,9 @@ from PIL import Image
 from torch.nn.functional import interpolate
 
 from locans.errors import InputError, LocansError, out_of_memory_explained
-from locans.models import hub, int8
-from locans.models.stored import stored
+from locans.models import hub
+from locans.models.loading import int8
+from locans.models.loading.stored import stored
 from locans.settings import ZERO_GPU
 
 PRECISIONS = ("int8", "bfloat16", "float16", "float32")

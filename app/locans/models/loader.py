@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from locans.models.reranker import Reranker
     from locans.models.sentences import Sentences
     from locans.models.siglip import Siglip
-    from locans.models.whisper import Whisper
+    from locans.models.speech.whisper import Whisper
 
 Model = TypeVar("Model")
 
@@ -102,7 +102,7 @@ class Models:
 
     @on_first_use
     def transcriber(self) -> "Whisper":
-        from locans.models.whisper import Whisper
+        from locans.models.speech.whisper import Whisper
 
         return shared(Whisper, self.settings.transcriber, self.runtime)
 

@@ -13,7 +13,7 @@ from locans.errors import LocansError
 from locans.media.files import read_json
 from locans.models import hub
 from locans.models.device import Runtime
-from locans.models.vocabulary import Vocabulary
+from locans.models.loading.vocabulary import Vocabulary
 from locans.settings import SIGLIP
 
 CPU_BATCH, GPU_BATCH = 4, 64  # pictures; on a CPU, more would leave the processor's cache

@@ -14,8 +14,8 @@ from locans.ask.wording import Wording
 from locans.errors import InputError
 from locans.media.cache import Cache
 from locans.media.video import VideoFile, sample_times
+from locans.models.loading.stored import stored
 from locans.models.siglip import Siglip
-from locans.models.stored import stored
 from locans.progress import Progress, silent
 
 # The survey takes DENSITY * seconds ** GROWTH frames: 24 of 35 s, 156 of ten minutes, 517 of an hour.

@@ -13,10 +13,11 @@ from transformers import AutoModelForImageTextToText
 
 from locans.errors import LocansError
 from locans.media.files import read_json
-from locans.models import hub, int8
+from locans.models import hub
 from locans.models.answerers.prefix_tree import PrefixTree
 from locans.models.answerers.steps import Steps
 from locans.models.device import Runtime
+from locans.models.loading import int8
 from locans.settings import SMOLVLM
 
 END = "<end_of_utterance>"

@@ -9,7 +9,7 @@ from locans.ask.query import Query
 from locans.datasets.records import Record
 from locans.errors import InputError
 from locans.media import transcode
-from locans.media.subtitles import read_subtitles
+from locans.media.speech.subtitles import read_subtitles
 from locans.spans import Span
 from locans.ui.ask.menu import Menu
 from locans.ui.ask.visit import Attempt, Case, Draft, Labels, Screening, Visit, opened, typed

@@ -10,7 +10,7 @@ from locans.ask.result import Result
 from locans.errors import InputError
 from locans.figures import FORMATS
 from locans.media import transcode
-from locans.media.subtitles import to_srt
+from locans.media.speech.subtitles import to_srt
 from locans.progress import Progress
 from locans.spans import clock
 from locans.ui.ask.visit import Case, Screening

@@ -16,8 +16,8 @@ from locans.ask.video import Video
 from locans.errors import LocansError
 from locans.media.cache import Cache
 from locans.media.script import Line
-from locans.media.sound import has_sound
-from locans.media.subtitles import read_subtitles, subtitles_of
+from locans.media.speech.sound import has_sound
+from locans.media.speech.subtitles import read_subtitles, subtitles_of
 from locans.media.video import VideoFile
 from locans.models.loader import LOADING
 from locans.progress import Progress, silent

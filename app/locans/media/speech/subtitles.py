@@ -13,11 +13,12 @@ from av.subtitles.subtitle import AssSubtitle
 
 from locans import limits
 from locans.errors import InputError
-from locans.media import cues, sound
+from locans.media import cues
 from locans.media.container import open_container
 from locans.media.script import Line, read_script
+from locans.media.speech import sound
+from locans.media.speech.voice import has_speech
 from locans.media.video import VideoFile
-from locans.media.voice import has_speech
 from locans.spans import Span
 from locans.text.language import is_english
 

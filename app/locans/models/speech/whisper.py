@@ -11,15 +11,15 @@ from pathlib import Path
 import numpy as np
 
 from locans.errors import LocansError
-from locans.media import sound, voice
 from locans.media.cache import Cache
 from locans.media.files import read_json
 from locans.media.script import Line
+from locans.media.speech import sound, voice
+from locans.media.speech.voice import STEP, Piece
 from locans.media.video import VideoFile
-from locans.media.voice import STEP, Piece
 from locans.models import hub
 from locans.models.device import Runtime
-from locans.models.whisper_decoder import WINDOW, Decoder, Token
+from locans.models.speech.decoder import WINDOW, Decoder, Token
 from locans.progress import Progress, silent
 from locans.settings import WHISPER
 from locans.spans import Span

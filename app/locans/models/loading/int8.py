@@ -17,7 +17,7 @@ from typing import Any
 import torch
 from torch import nn
 
-from locans.models.stored import Tensors
+from locans.models.loading.stored import Tensors
 
 BLOCK = 32  # channels; larger blocks were no more accurate
 INPUT_LEVELS = 127  # on either side of zero

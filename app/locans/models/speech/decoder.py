@@ -9,7 +9,7 @@ from tokenizers import Tokenizer
 from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
 
 from locans.media.files import read_json
-from locans.media.sound import RATE
+from locans.media.speech.sound import RATE
 from locans.models.device import Runtime
 from locans.spans import Span
 

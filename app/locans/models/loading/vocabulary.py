@@ -13,7 +13,7 @@ import torch
 from tokenizers import Tokenizer
 
 from locans.models import hub
-from locans.models.stored import Tensors, stored
+from locans.models.loading.stored import Tensors, stored
 
 
 class Vocabulary:

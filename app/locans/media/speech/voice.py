@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from locans.media import sound
-from locans.media.sound import RATE
+from locans.media.speech import sound
+from locans.media.speech.sound import RATE
 from locans.media.video import VideoFile, sample_times
 from locans.spans import Span
 

@@ -1,0 +1,1 @@
+"""The subcommands of `locans train` and `locans fit`."""

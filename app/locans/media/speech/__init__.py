@@ -1,0 +1,1 @@
+"""A video's sound, the voice in it, and its subtitles."""
