@@ -6,7 +6,7 @@ from locans.media.cache import Cache
 from locans.media.speech.sound import RATE
 from locans.media.video import VideoFile
 from locans.models.device import Runtime
-from locans.models.speech import decoder
+from locans.models.speech import decoder as whisper_decoder
 from locans.models.speech.whisper import Whisper
 from locans.spans import Span
 from sounds import background, narration, spoken_at, write_tracks
@@ -89,12 +89,12 @@ def test_the_steps_agree_with_the_library():
     ids = [50258, 50259, 50359, 50363, 6776, 264]
     with torch.inference_mode():
         heard = decoder._encode(narration())
-        steps = decoder._Steps(decoder._model, heard, decoder._heads)
+        steps = whisper_decoder._Steps(decoder._model, heard, decoder._heads)
         ours = [steps.take(part)[0] for part in (ids[:1], ids[1:5], ids[5:])]
         theirs = decoder._model(encoder_outputs=(heard[None],), decoder_input_ids=torch.tensor([ids])).logits
     assert torch.allclose(torch.stack(ours), theirs[0, [0, 4, 5]], atol=1e-3)
 
 
 def test_a_loop_is_told_from_repeated_words():
-    assert decoder._loop([9, 8, *[1, 2, 3] * 8]) == 21
-    assert decoder._loop([9, 8, *[1, 2] * 5]) == 0
+    assert whisper_decoder._loop([9, 8, *[1, 2, 3] * 8]) == 21
+    assert whisper_decoder._loop([9, 8, *[1, 2] * 5]) == 0

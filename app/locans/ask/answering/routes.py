@@ -95,7 +95,7 @@ def _looked(inquiry: Inquiry, question: str) -> Iterator[Step]:
             yield counted
             return
         for answer in looking.describe(inquiry, found.places.span, question):
-            yield replace(answer, signals={**answer.signals, **more})
+            yield replace(answer, signals={**answer.signals, **more}) if answer.signals else answer
 
     return _with(found, answers(), "count" if wording.kind == "count" else "open")
 
