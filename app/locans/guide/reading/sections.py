@@ -176,6 +176,6 @@ def _precautions(opening: Sequence[Sentence], inherited: Sequence[Sentence]) -> 
     first = next((n for n, sentence in enumerate(opening) if sentence.kind == WARNING), len(opening))
     is_procedure = any(sentence.number and not sentence.aside for sentence in opening)
     said = [s for s in opening[first:] if s.kind == WARNING or (s.kind == ORDER and not is_procedure)]
-    said += inherited
+    said += [s for s in inherited if s.kind == WARNING or not said]
     lengths = accumulate(len(sentence.text) for sentence in said)
     return tuple(s for s, length in zip(said, lengths, strict=True) if length <= LONGEST_INHERITED)
