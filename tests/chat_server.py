@@ -76,6 +76,13 @@ class Handler(BaseHTTPRequestHandler):
             for each in saying(reply) if isinstance(reply, str) else reply:
                 self.hang() if each is HANG else self.wfile.write(f"data: {json.dumps(each)}\n\n".encode())
 
+    def handle(self):
+        """A client that leaves with a chunk unread resets the connection, instead of closing it."""
+        try:
+            super().handle()
+        except ConnectionError:
+            self.server.left.set()
+
     def begin(self, status, kind):
         self.send_response(status)
         for header in {"Content-Type": kind, "retry-after-ms": "1", "Location": "/elsewhere"}.items():

@@ -13,6 +13,7 @@ from bs4 import UnicodeDammit
 
 from locans.errors import InputError, LocansError
 
+STRAY_NULLS = 0.05  # of the characters; more mean a file that is no text, or UTF-16 without its mark
 DELIMITERS = ",;\t"
 
 _NOT_WESTERN = re.compile(r"(?:([^\x00-\x7f])(?!\1)){6}")  # Cyrillic or Chinese, read as Windows-1252
@@ -41,7 +42,8 @@ def read_text(path: str | Path) -> str:
     path = existing(path)
     read = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
     text = read.unicode_markup or ""
-    if "\0" in text.rstrip("\0") or ("utf" not in str(read.original_encoding) and _NOT_WESTERN.search(text)):
+    nulls, guessed = text.rstrip("\0").count("\0"), "utf" not in str(read.original_encoding)
+    if nulls > STRAY_NULLS * len(text) or (guessed and (nulls or _NOT_WESTERN.search(text))):
         raise InputError(f"{path.name} cannot be read as text: save it as UTF-8.")
     return text
 

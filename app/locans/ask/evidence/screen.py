@@ -37,7 +37,8 @@ def read_screens(
         return []
     screens: list[Quote] = []
     for time, row in zip(*read_frames(video, list(frames), models, progress), strict=True):
-        if text := row.tobytes().decode().strip("\0"):
+        text = row.tobytes().decode().strip("\0")
+        if len(text) > 1 or text.isdigit():  # a lone letter is nearly always a shape that was taken for one
             edges = np.flatnonzero(np.diff(np.pad(stays[frames[time]], 1))).reshape(-1, 2)
             screens += [Quote(SCREEN, text, timeline.span(first, after)) for first, after in edges]
     return _joined(sorted(screens, key=lambda screen: screen.span))

@@ -15,6 +15,7 @@ from locans.spans import Span
 
 WIDEST_GAP = 4.0  # seconds between sampled frames; in a longer video the likely places are looked at closer
 CLOSER_ROUNDS, CLOSER_FRAMES = 2, 6
+STEEP = 3.0  # logits of relevance between neighbouring frames
 UNLIKELY = 0.2  # the chance of matching, below which a frame parts two matches
 PART, LONGEST_PART = 0.2, 20.0  # "the end", or "what comes next": a share of the video, and seconds at most
 
@@ -91,12 +92,13 @@ def beside(span: Span, timeline: Timeline, side: int) -> Span:
 
 
 def _within_cuts(span: Span, timeline: Timeline, chances: np.ndarray) -> Span:
-    """Without a lone frame at either end that lies beyond a cut and does not match."""
+    """Without a lone frame at either end that does not match, beyond a cut or a steep drop."""
     frames = timeline.during(span)
     first, last, stray = frames[0], frames[-1], chances < 0.5
-    if last > first and timeline.cuts[first + 1] == 1 and stray[first] and not stray[first + 1]:
+    parted = (timeline.cuts[1:-1] == 1) | (abs(np.diff(timeline.relevance)) > STEEP)  # from the next frame
+    if last > first and parted[first] and stray[first] and not stray[first + 1]:
         span = span._replace(start=float(timeline.edges[first + 1]))
-    if last > first and timeline.cuts[last] == 1 and stray[last] and not stray[last - 1]:
+    if last > first and parted[last - 1] and stray[last] and not stray[last - 1]:
         span = span._replace(end=float(timeline.edges[last]))
     return span
 
