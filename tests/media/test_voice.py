@@ -95,7 +95,8 @@ def test_seeking_gives_the_sound_of_that_time(tmp_path, suffix, codec):
 def test_finding_speech_does_not_load_torch(tmp_path):
     write_tracks(path := tmp_path / "a.mkv", spoken_at(4, 0))
     code = (
-        f"import sys; sys.path[:] = {sys.path!r}; from locans.media import video, voice;"
+        f"import sys; sys.path[:] = {sys.path!r}; from locans.media import video;"
+        "from locans.media.speech import voice;"
         f"print(voice.has_speech(video.VideoFile.open({str(path)!r})), 'torch' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == ["True", "False"]
