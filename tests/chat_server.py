@@ -104,8 +104,10 @@ def chat_server():
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         server.reply, server.requests, server.left = "Red.", [], Event()
         Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.shutdown()
+        try:
+            yield server
+        finally:
+            server.shutdown()
 
 
 def view_of(*pictures, **more):

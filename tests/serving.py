@@ -6,8 +6,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+import psutil
 
 ROOT = Path(__file__).parents[1]
 
@@ -28,6 +30,9 @@ def running_app(*arguments, root=ROOT, env=None):
                 time.sleep(0.2)
             yield f"http://127.0.0.1:{port}"
         finally:
+            with suppress(psutil.NoSuchProcess):
+                for worker in psutil.Process(process.pid).children():  # ZeroGPU's would outlive the app
+                    worker.kill()
             process.terminate()
             process.wait()
             log.seek(0)

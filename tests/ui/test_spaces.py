@@ -85,8 +85,10 @@ def zero_gpu(folder, **more):
             "ZEROGPU_OFFLOAD_DIR": str(folder / "offload"),
             "PYTHONPATH": str(folder),
         }
-        yield env | more, asked
-        server.shutdown()
+        try:
+            yield env | more, asked
+        finally:  # left running on its closed socket, it would spin
+            server.shutdown()
 
 
 def card():
