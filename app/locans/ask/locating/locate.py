@@ -92,13 +92,16 @@ def beside(span: Span, timeline: Timeline, side: int) -> Span:
 
 
 def _within_cuts(span: Span, timeline: Timeline, chances: np.ndarray) -> Span:
-    """Without a lone frame at either end that does not match, beyond a cut or a steep drop."""
-    frames = timeline.during(span)
-    first, last, stray = frames[0], frames[-1], chances < 0.5
-    parted = (timeline.cuts[1:-1] == 1) | (abs(np.diff(timeline.relevance)) > STEEP)  # from the next frame
-    if last > first and parted[first] and stray[first] and not stray[first + 1]:
+    """Without a lone frame at either end that is steeply less relevant, or unlikely and beyond a cut."""
+
+    def stray(end: int, inner: int) -> bool:
+        cut = timeline.cuts[max(end, inner)] == 1 and chances[end] < 0.5 <= chances[inner]
+        return cut or timeline.relevance[inner] - timeline.relevance[end] > STEEP
+
+    first, last = timeline.during(span)[[0, -1]]
+    if last > first and stray(first, first + 1):
         span = span._replace(start=float(timeline.edges[first + 1]))
-    if last > first and parted[last - 1] and stray[last] and not stray[last - 1]:
+    if last > first and stray(last, last - 1):
         span = span._replace(end=float(timeline.edges[last]))
     return span
 
