@@ -88,7 +88,8 @@ def read(question: str, models: Models) -> Wording:
     words = split(text.replace("no one", "nobody"))
     fitted = Fitted.load("wording", [models.settings.encoder], models.settings.weights)
     # Another encoder's vectors would mean nothing to these weights.
-    meanings = (models.encoder if fitted.suits else models.default_encoder).embed_words(words)
+    encoder = models.encoder if fitted.suits else models.default_encoder
+    meanings = encoder.embed_words(words)
     features = question_features(words, meanings)
     odds = np.exp([fitted[kind].score(features) for kind in KINDS])
     kind = KINDS[odds.argmax()]
@@ -103,6 +104,19 @@ def read(question: str, models: Models) -> Wording:
         subject[-2:-1] in (["is"], ["are"]) and subject[-1] in ("in", "on")
     ):
         subject.pop()  # what is left of "is in view" or "is on screen"
+    if (
+        kind == "find"
+        and 0 < len(subject) <= 2
+        and "heard" not in roles
+        and words[roles.index("subject") - 1] in ("he", "she")
+    ):
+        subject = [A_PERSON, *subject]  # "come in" alone is nothing to look at
+    if len(subject) > 1 and subject[-1] == "empty":
+        thing, *kinds = encoder.embed(
+            [subject[-2], "room, street or other place", "glass, box or other container"]
+        )
+        if thing @ kinds[0] > thing @ kinds[1]:  # an empty place is one with nobody in it
+            subject, roles = [A_PERSON], [*roles, "not"]
     if not NOBODY.isdisjoint(words):  # a picture can only be compared with what would be there
         subject, roles = [A_PERSON, *(word for word in subject if word not in NOBODY)], [*roles, "not"]
     beside = next((n for n, role in enumerate(roles) if role in ("after", "before")), None)
