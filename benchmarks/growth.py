@@ -68,7 +68,7 @@ def fresh(work: Path) -> Cache:
 
 def ask(data: Path, work: Path) -> None:
     pipeline = Pipeline.load()
-    _ = pipeline.models.reader, pipeline.models.transcriber
+    _ = pipeline.models.reader, pipeline.models.transcriber.decoder
     sentences = [record.question for record in read_captions(data / "msrvtt", "train")]
     video = pipeline.open(data / "nextqa" / "videos" / "4260763967.mp4")
     pipeline.anticipate(video)

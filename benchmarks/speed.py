@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -113,7 +113,6 @@ def time_ours(videos: dict[str, Path], settings: Settings) -> dict[str, Timing]:
 
         def timed(*arguments: object, **options: object) -> Any:
             start, value = time.perf_counter(), inner(*arguments, **options)
-            value = list(value) if isinstance(value, Iterator) else value
             spent.update({stage: time.perf_counter() - start})
             return value
 
@@ -121,14 +120,14 @@ def time_ours(videos: dict[str, Path], settings: Settings) -> dict[str, Timing]:
 
     smolvlm = models.answerer.model
     write, smolvlm._end = smolvlm.write, -1  # no token ends the answer early
-    smolvlm.write = lambda frames, exchange, most: write(frames, exchange, TOKENS)
+    smolvlm.write = lambda frames, asked, most: [iter(list(each)) for each in write(frames, asked, TOKENS)]
     clock(models.locator, "embed_regions", "SigLIP2 frames")
     clock(smolvlm, "see", "SmolVLM2 frames")
     clock(smolvlm, "write", "SmolVLM2 text")
     models.ocr.read(np.zeros((64, 64, 3), np.uint8))  # which loads it
     clock(models.ocr, "read", "Screen text")
     if "speech" in videos:
-        _ = models.reader
+        _ = models.reader, models.transcriber.decoder
         clock(models.transcriber, "hear", "Listening")
 
     timings = {}

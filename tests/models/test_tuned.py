@@ -1,5 +1,6 @@
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 
 from locans.models.answerers.tuned import MOST_TOKENS, TunedAnswerer
@@ -8,11 +9,11 @@ from locans.models.answerers.tuned import MOST_TOKENS, TunedAnswerer
 def written(text):
     words = text.split(" ")
 
-    def write(frames, exchange, most):
-        return ((" ".join(words[: i + 1]), -0.5) for i in range(min(most, len(words))))
+    def write(frames, exchanges, most):
+        return [((" ".join(words[: i + 1]), -0.5) for i in range(min(most, len(words))))]
 
     model = SimpleNamespace(write=write, runtime=SimpleNamespace(on_cpu=True), key=(), see=None, batch=1)
-    view = SimpleNamespace(speech="", encoded=lambda *_: None)
+    view = SimpleNamespace(speech="", encoded=lambda *_: np.zeros((1, 2, 2)))
     return list(TunedAnswerer(model).write(view, "Why?"))[-1].text
 
 

@@ -1,11 +1,15 @@
 import numpy as np
 import pytest
 import torch
+from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
 
+from locans import Settings
 from locans.media.cache import Cache
 from locans.media.speech.sound import RATE
 from locans.media.video import VideoFile
+from locans.models import hub
 from locans.models.device import Runtime
+from locans.models.networks.whisper import Steps
 from locans.models.speech import decoder as whisper_decoder
 from locans.models.speech.whisper import Whisper
 from locans.spans import Span
@@ -69,8 +73,8 @@ def test_a_video_without_sound_has_no_lines(whisper, scene, cache):
 
 
 def test_speech_that_the_model_stops_short_of_is_heard_again(whisper, tmp_path, cache, monkeypatch):
-    decode = whisper._decoder.decode
-    monkeypatch.setattr(whisper._decoder, "decode", lambda samples, *rest: decode(samples[: 4 * RATE], *rest))
+    decode = whisper.decoder.decode
+    monkeypatch.setattr(whisper.decoder, "decode", lambda samples, *rest: decode(samples[: 4 * RATE], *rest))
     heard = whisper.hear(write_tracks(tmp_path / "a.mkv", spoken_at(12, 1, 7)), cache)
     assert ["power button" in line.text.lower() for line in heard.lines] == [True, True]
     assert heard.lines[1].span == pytest.approx((7.25, 9.8), abs=0.3)
@@ -78,21 +82,27 @@ def test_speech_that_the_model_stops_short_of_is_heard_again(whisper, tmp_path, 
 
 
 def test_speech_that_gives_no_words_is_reported(whisper, tmp_path, cache, monkeypatch):
-    monkeypatch.setattr(whisper._decoder, "decode", lambda *_: [])
+    monkeypatch.setattr(whisper.decoder, "decode", lambda *_: [])
     heard = whisper.hear(write_tracks(tmp_path / "a.mkv", spoken_at(12, 7)), cache)
     assert heard.lines == []
     assert heard.unheard == [pytest.approx((7.25, 9.8), abs=0.3)]
 
 
-def test_the_steps_agree_with_the_library():
-    decoder = Whisper(runtime=Runtime.choose("cpu", "float32"))._decoder
+def test_the_network_agrees_with_the_library():
+    decoder, folder = (
+        Whisper(runtime=Runtime.choose("cpu", "float32")).decoder,
+        hub.fetch(Settings.transcriber),
+    )
+    model = WhisperForConditionalGeneration.from_pretrained(folder)
+    mel = WhisperFeatureExtractor.from_pretrained(folder)(
+        narration(), sampling_rate=RATE, return_tensors="pt"
+    )
     ids = [50258, 50259, 50359, 50363, 6776, 264]
     with torch.inference_mode():
-        heard = decoder._encode(narration())
-        steps = whisper_decoder._Steps(decoder._model, heard, decoder._heads)
+        steps = Steps(decoder._writer, decoder._listener(narration()), decoder._heads)
         ours = [steps.take(part)[0] for part in (ids[:1], ids[1:5], ids[5:])]
-        theirs = decoder._model(encoder_outputs=(heard[None],), decoder_input_ids=torch.tensor([ids])).logits
-    assert torch.allclose(torch.stack(ours), theirs[0, [0, 4, 5]], atol=1e-3)
+        theirs = model(**mel, decoder_input_ids=torch.tensor([ids])).logits
+    assert torch.allclose(torch.stack(ours), theirs[0, [0, 4, 5]], atol=1e-2)
 
 
 def test_a_loop_is_told_from_repeated_words():

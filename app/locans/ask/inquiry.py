@@ -1,11 +1,12 @@
 """One question about one video, and its evidence: what is seen, said and written, gathered when needed."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
+from locans.ask.batching import Batch
 from locans.ask.evidence.passages import match_features
 from locans.ask.evidence.screen import read_screens
 from locans.ask.evidence.timeline import Timeline
@@ -17,7 +18,6 @@ from locans.ask.query import Query
 from locans.ask.result import SPEECH, Quote
 from locans.ask.video import Video
 from locans.ask.wording import Wording
-from locans.models.answerers.interface import Weighing
 from locans.models.fitted import Fitted
 from locans.models.loader import Models
 from locans.progress import Progress
@@ -46,7 +46,7 @@ class Shared:
     """What the answers from several spans to one question have in common."""
 
     frames: list[float] = field(default_factory=list)  # the only ones that the answerer is shown, if any
-    weighed: dict[Hashable, Weighing] = field(default_factory=dict)  # by what it was shown
+    batch: Batch = field(default_factory=Batch)
 
 
 @dataclass(eq=False)

@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
 import numpy as np
 
@@ -97,8 +98,11 @@ class PretrainedEngine:
         inquiries = [replace(first, only=span, notes=[]) for span in spans]
         if len(spans) > FEW_SPANS and models.tuned and models.runtime.on_cpu:  # where frames are the cost
             share_frames(inquiries)
-        for inquiry in inquiries:
-            answer = deque(routes.answer(inquiry), maxlen=1)[0][1]
+        each = [routes.answer(inquiry) for inquiry in inquiries]
+        if models.tuned:
+            each = [_until_answerer(steps) for steps in each]
+        for inquiry, steps in zip(inquiries, each, strict=True):
+            answer = deque(steps, maxlen=1)[0][1]
             yield self._finished(inquiry, replace(answer, span=inquiry.window))
 
     def _finished(self, inquiry: Inquiry, answer: Answer) -> Answer:
@@ -117,6 +121,12 @@ class PretrainedEngine:
             chance = float(answering["confidence"].chance(answer.signals))
             answer = replace(answer, confidence=chance, sure=chance >= answering["sure"].score({}))
         return replace(answer, notes=tuple(notes), follows=previous.query.question if previous else "")
+
+
+def _until_answerer(steps: Iterator[routes.Step]) -> Iterator[routes.Step]:
+    """The same steps, with those taken that note a view for the answerer, so that it gets many at once."""
+    first = next(steps)
+    return chain([first, *islice(steps, first[1].kind in ("open", "choice"))], steps)
 
 
 def _location(inquiry: Inquiry, found: Finding, scales: Scales) -> Location:

@@ -1,5 +1,7 @@
 """Where the models run, and in what precision."""
 
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -14,11 +16,13 @@ from torch.nn.functional import interpolate
 
 from locans.errors import InputError, LocansError, out_of_memory_explained
 from locans.models import hub
+from locans.models.cores import Item, Value, side_by_side
 from locans.models.loading import int8
 from locans.models.loading.stored import stored
 from locans.settings import ZERO_GPU
 
 PRECISIONS = ("int8", "bfloat16", "float16", "float32")
+LARGEST_BLOCK = 2**25 - 2**16  # bytes; glibc takes no notice of a larger one
 BILINEAR = Image.Resampling.BILINEAR
 
 
@@ -41,6 +45,7 @@ class Runtime:
             raise InputError(f"The precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.")
         if precision == "int8" and not (kind == "cpu" and int8.available()):
             raise InputError("The int8 precision needs an x86 CPU with AVX2.")
+        _keep_freed_memory()
         return cls(torch.device(device), precision)
 
     @property
@@ -56,6 +61,11 @@ class Runtime:
     def has_graphs(self) -> bool:
         """A card that stays ours, so that it pays to warm it up and to record CUDA graphs."""
         return self.device.type == "cuda" and not ZERO_GPU
+
+    @property
+    def rounds_attention(self) -> bool:
+        """Beside int8, attention is in bfloat16 if the CPU has instructions for that."""
+        return self.precision == "int8" and int8.has_bfloat16()
 
     def __str__(self) -> str:
         return f"{self.device.type} {self.precision}"
@@ -73,7 +83,7 @@ class Runtime:
         logging.set_verbosity_error()  # the published configs draw warnings that no user can act on
         logging.disable_progress_bar()
         try:
-            with out_of_memory_explained():
+            with loading_explained(folder):
                 model = architecture.from_pretrained(
                     folder,
                     dtype=self.dtype,
@@ -82,11 +92,6 @@ class Runtime:
                     use_kernels=False,  # which would be fetched from the hub
                     **options,
                 )
-        except LocansError:
-            raise
-        except Exception as error:  # transformers and safetensors raise many kinds
-            cause = str(error).partition("\n")[0].rstrip(".")
-            raise LocansError(f"The model in {folder} cannot be loaded: {cause}.") from error
         finally:
             logging.set_verbosity(verbosity)
             if bars:
@@ -96,11 +101,27 @@ class Runtime:
     def place(self, module: Any) -> Any:
         """Quantise a loaded model if the precision says so, and move it to the device."""
         if self.precision == "int8":
-            key = "int8", hub.fingerprint(Path(module.name_or_path)), type(module).__name__, int8.RECIPE
+            key = (
+                "int8",
+                hub.fingerprint(Path(module.name_or_path)),
+                type(module).__name__,
+                "apart",
+                int8.RECIPE,
+            )
             int8.quantize(module, partial(stored, key))
             _map_again(module)
         with out_of_memory_explained():
             return module.to(self.device)
+
+    def each(self, work: Callable[[Item], Value], items: Sequence[Item]) -> list[Value]:
+        """Side by side on a CPU's cores, and in turn on a GPU."""
+        return side_by_side(work, items) if self.on_cpu else [work(item) for item in items]
+
+    def in_batches(
+        self, work: Callable[[list[np.ndarray]], torch.Tensor], pictures: list[np.ndarray]
+    ) -> torch.Tensor:
+        """A GPU takes the pictures together. A CPU takes each alone, so that it stays in a core's cache."""
+        return torch.cat(self.each(work, [[each] for each in pictures] if self.on_cpu else [pictures]))
 
     def pixels(
         self,
@@ -119,6 +140,25 @@ class Runtime:
         mean, std = (torch.tensor(preprocessing[k], device=self.device) for k in ("image_mean", "image_std"))
         scaled = torch.cat(batches) * preprocessing["rescale_factor"]
         return ((scaled - mean[:, None, None]) / std[:, None, None]).to(self.dtype)
+
+
+@contextmanager
+def loading_explained(folder: Path) -> Iterator[None]:
+    try:
+        with out_of_memory_explained():
+            yield
+    except LocansError:
+        raise
+    except Exception as error:  # transformers and safetensors raise many kinds
+        cause = "it lacks " * isinstance(error, KeyError) + str(error).partition("\n")[0].rstrip(".")
+        raise LocansError(f"The model in {folder} cannot be loaded: {cause}.") from error
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands freed memory back beyond twice the largest block freed so far, and then has to fault every
+    layer's activations in again, which takes a third of the time. So free a large block, untouched.
+    """
+    np.empty(LARGEST_BLOCK, np.uint8)
 
 
 def _resized(batch: torch.Tensor, size: tuple[int, int], resample: int) -> torch.Tensor:

@@ -124,7 +124,7 @@ def verdicts(inquiry: Inquiry, best: Sequence[float], question: str) -> list[flo
     """The log-odds of yes. SmolVLM2 judges one frame at a time, and any other answerer all together."""
     answerer = inquiry.tools.models.answerer
     if inquiry.tools.models.tuned:
-        return [answerer.verify(view(inquiry.video, [time]), question) for time in best]
+        return inquiry.shared.batch.verify(answerer, [view(inquiry.video, [time]) for time in best], question)
     if inquiry.wording.kind != "yesno":
         question = f"Does any of these frames show {inquiry.wording.subject}?"
     span = inquiry.settled or (inquiry.seen.span if inquiry.video.listening else inquiry.window)
@@ -135,8 +135,9 @@ def describe(inquiry: Inquiry, span: Span, question: str, count: int | None = No
     """A short free answer, as it grows. `count` is the number of frames that is enough for SmolVLM2."""
     models = inquiry.tools.models
     seen = shown(inquiry, span, frames_in(inquiry, span, count if models.tuned else None))
+    replies = inquiry.shared.batch.write(models.answerer, seen, question)
     yield (answer := Answer("", span, seen.times, speech=_heard(seen)))
-    for reply in models.answerer.write(seen, question):
+    for reply in replies():
         signals = {"open": 1.0} if reply.text else {}
         if reply.log_probability is not None:
             signals = {"open": 1, "open: log probability": max(reply.log_probability, -3)}
@@ -158,10 +159,9 @@ def choose(inquiry: Inquiry, span: Span, speech: str) -> Iterator[Answer]:
     """One of the options, and a probability for each if the answerer tells them."""
     query, tools, timeline = inquiry.query, inquiry.tools, inquiry.timeline
     seen = shown(inquiry, span, frames_in(inquiry, span), speech[:MOST_SPEECH])
+    weighing = inquiry.shared.batch.weigh(tools.models.answerer, seen, query.question, query.choices)
     yield (answer := Answer("", span, seen.times, speech=_heard(seen), kind="choice"))
-    if (key := (seen.times, seen.speech, seen.passages)) not in inquiry.shared.weighed:
-        inquiry.shared.weighed[key] = tools.models.answerer.weigh(seen, query.question, query.choices)
-    if (weighed := inquiry.shared.weighed[key]) is None:
+    if (weighed := weighing()) is None:
         yield replace(answer, text=NO_ANSWER)
         return
     if isinstance(weighed, int | np.integer):

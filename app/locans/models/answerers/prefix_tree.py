@@ -11,10 +11,10 @@ class PrefixTree:
         self.depths: list[int] = []  # each token's position in its own sequence
         self._nodes: dict[tuple[int, int], int] = {}  # (parent, token) to its place in `tokens`
 
-    def add(self, sequence: list[int]) -> list[int]:
-        """Where in `tokens` each token of `sequence` stands."""
-        places, parent = [], ROOT
-        for depth, token in enumerate(sequence):
+    def add(self, sequence: list[int], parent: int = ROOT) -> list[int]:
+        """Where in `tokens` each token of `sequence` stands. It goes on from the token at `parent`."""
+        places = []
+        for depth, token in enumerate(sequence, 0 if parent == ROOT else self.depths[parent] + 1):
             parent = self._nodes.setdefault((parent, token), len(self.tokens))
             if parent == len(self.tokens):
                 self.tokens.append(token)

@@ -3,30 +3,40 @@
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import tee
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 import torch
 from tokenizers import Tokenizer
-from transformers import AutoModelForImageTextToText
 
 from locans.errors import LocansError
 from locans.media.files import read_json
 from locans.models import hub
 from locans.models.answerers.prefix_tree import PrefixTree
-from locans.models.answerers.steps import Steps
+from locans.models.answerers.steps import Chosen, Steps
 from locans.models.device import Runtime
 from locans.models.loading import int8
+from locans.models.loading.weights import reading
+from locans.models.networks.llama import Llama
+from locans.models.networks.towers import PictureTower
 from locans.settings import SMOLVLM
 
 END = "<end_of_utterance>"
-CPU_BATCH, GPU_BATCH = 1, 32  # frames
+CPU_BATCH, GPU_BATCH = 2, 32  # frames
 CPU_SIDE = 384  # pixels; larger frames gained little on a CPU
-MOST_TOKENS = 2048  # in one pass, whose attention grows with their square
+MOST_TOKENS = 4096  # in one pass, whose mask grows with their square
 CPU_ROOM, GPU_ROOM = 256, 1024  # tokens that a usual prompt and its reply fit in
 MOST_IDLE = 2  # `Steps` of each size
-FRAME_MARKS = "<fake_token_around_image><global-img>", "<fake_token_around_image>"
+MARKS = (  # before and after a frame, before and after a request, and after a reply
+    *("<fake_token_around_image><global-img>", "<fake_token_around_image>"),
+    *("<|im_start|>User:", f"{END}\nAssistant:", END),
+)
+
+Writing = Iterator[tuple[str, float]]
+"""The likeliest reply so far after each of its tokens, and that token's log-probability."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +46,7 @@ class Exchange:
     request: str
     opening: str = ""
     reply: str = ""
+    shown: tuple[int, ...] | None = None  # the numbers of the frames that come with it, unless all do
 
 
 class SmolVlm:
@@ -45,86 +56,98 @@ class SmolVlm:
         """`side` is the frames' size in pixels, rounded to whole tokens and capped at the model's own."""
         folder = hub.fetch(name)
         self.runtime = runtime or Runtime.choose()
-        model = self.runtime.load(AutoModelForImageTextToText, folder)
-        config = model.config
-        if (config.model_type, config.get_text_config().model_type) != ("smolvlm", "llama"):
-            raise LocansError(f"{name} is not a SmolVLM2 model.")
-        token_side = config.vision_config.patch_size * config.scale_factor
-        native = config.vision_config.image_size
-        self.side: int = max(1, round(min(side or native, native) / token_side)) * token_side
+        with reading(folder, self.runtime) as weights:
+            config, text = weights.config, weights.config.get("text_config") or {}
+            if (config["model_type"], text.get("model_type", "llama")) != ("smolvlm", "llama"):
+                raise LocansError(f"{name} is not a SmolVLM2 model.")
+            self._group = config.get("scale_factor", 2)  # patches along each side of a token
+            vision = {"num_attention_heads": 16} | config["vision_config"]
+            self._tower = PictureTower(weights, "model.vision_model", vision, side, self._group)
+            self._connector = weights.linear("model.connector.modality_projection.proj")
+            self._llama = Llama(weights, "model.text_model", "lm_head", text)
+        self.side = self._tower.side
         self.key = (hub.fingerprint(folder), self.runtime.key, self.side)  # for the cache
         self.batch = CPU_BATCH if self.runtime.on_cpu else GPU_BATCH
-        self._model = self.runtime.place(model)
         self._preprocessing = read_json(folder / "preprocessor_config.json")
-        self._markup, self._plain = (Tokenizer.from_file(str(folder / "tokenizer.json")) for _ in range(2))
-        self._plain.encode_special_tokens = True  # so a user's "<image>" is only text
-        self._end = self._markup.token_to_id(END)
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._before, self._after, self._user, self._assistant, (self._end,) = map(self._ids, MARKS)
+        self._tokenizer.encode_special_tokens = True  # so from now on a user's "<image>" is only text
         self._idle: dict[int, deque[Steps]] = {}
 
     @torch.inference_mode()
     def see(self, frames: Iterable[np.ndarray]) -> np.ndarray:
         """RGB uint8 frames to (n, tokens, width) float32. The tokens do not depend on any question."""
-        parts = self._model.model
-        batches = self.runtime.pixels(list(frames), self._preprocessing, (self.side, self.side)).split(
-            self.batch
-        )
-        tokens = [parts.connector(parts.vision_model(batch).last_hidden_state) for batch in batches]
-        return torch.cat(tokens).float().cpu().numpy()
+        pictures = list(frames)
+        batches = (pictures[start : start + self.batch] for start in range(0, len(pictures), self.batch))
+        return torch.cat([self.runtime.in_batches(self._tokens, b) for b in batches]).float().cpu().numpy()
+
+    def _tokens(self, pictures: list[np.ndarray]) -> torch.Tensor:
+        """Each square group of patches makes one."""
+        pixels = self.runtime.pixels(pictures, self._preprocessing, (self.side, self.side))
+        across = self._tower.grid // self._group, self._group
+        squares = self._tower(pixels).unflatten(1, 2 * across).transpose(2, 3)
+        return self._connector(squares.flatten(3).flatten(1, 2))
 
     @torch.inference_mode()
     def log_likelihoods(self, frames: np.ndarray, exchanges: Sequence[Exchange]) -> list[np.ndarray]:
         """The log-probability of each token of each reply, all in one pass that reads shared text once."""
-        tree, positions, targets = PrefixTree(), [], []
-        replies = [self._ids(exchange.reply) for exchange in exchanges]
-        for exchange, reply in zip(exchanges, replies, strict=True):
-            positions += tree.add(self.prompt(frames, exchange) + reply[:-1])[-len(reply) :]
-            targets += reply
-        if len(tree.tokens) > MOST_TOKENS and len(exchanges) > 1 and len(tree.tokens) > 2 * max(tree.depths):
+        tree, ends = self._tree(frames, exchanges)
+        replies, positions = [self._ids(exchange.reply) for exchange in exchanges], []
+        for end, reply in zip(ends, replies, strict=True):
+            positions += [end, *tree.add(reply[:-1], end)]
+        if _too_large(tree):
             half = len(exchanges) // 2
-            return self.log_likelihoods(frames, exchanges[:half]) + self.log_likelihoods(
-                frames, exchanges[half:]
-            )
-        device = self.runtime.device
-        hidden = self._model.model.text_model(
-            inputs_embeds=self._embed(tree.tokens, frames),
-            attention_mask=torch.from_numpy(tree.mask()).to(device)[None, None],
-            position_ids=torch.tensor([tree.depths], device=device),
-            use_cache=False,
-        ).last_hidden_state[0]
+            parts = exchanges[:half], exchanges[half:]
+            return [scores for part in parts for scores in self.log_likelihoods(frames, part)]
         distinct, rows = np.unique(positions, return_inverse=True)
-        scores = self._model.lm_head(hidden[distinct]).float().log_softmax(-1)[rows, targets]
-        return np.split(scores.cpu().numpy(), np.cumsum([len(reply) for reply in replies])[:-1])
+        chances = self._llama.next_tokens(self._llama(*self._inputs(tree, frames))[distinct])
+        scores = chances[rows, np.concatenate(replies)].cpu().numpy()
+        return np.split(scores, np.cumsum([len(reply) for reply in replies])[:-1])
+
+    def write(self, frames: np.ndarray, exchanges: Sequence[Exchange], most_tokens: int) -> list[Writing]:
+        """Replies that are written side by side, for as long as any of them is read."""
+        tree, ends = self._tree(frames, exchanges)
+        if _too_large(tree):
+            half = len(exchanges) // 2
+            parts = exchanges[:half], exchanges[half:]
+            return [writing for part in parts for writing in self.write(frames, part, most_tokens)]
+        copies = tee(self._choices(tree, frames, ends, most_tokens), len(ends))
+        return [self._writing(map(itemgetter(number), copy)) for number, copy in enumerate(copies)]
 
     @torch.inference_mode()
-    def write(self, frames: np.ndarray, exchange: Exchange, most_tokens: int) -> Iterator[tuple[str, float]]:
-        """The likeliest reply so far after each of its tokens, and that token's log-probability."""
-        prompt, written = self._embed(self.prompt(frames, exchange), frames)[0], []
-        with self._steps(len(prompt) + most_tokens) as steps:
-            for count in range(most_tokens):
-                token, score = steps.next() if count else steps.start(prompt)
-                if token == self._end:
-                    return
-                written.append(token)
-                yield self._plain.decode(written), score
+    def _choices(self, tree: PrefixTree, frames: np.ndarray, ends: list[int], most: int) -> Iterator[Chosen]:
+        with self._steps(len(tree.tokens) + most * len(ends), len(ends)) as steps:
+            for count in range(most):
+                yield steps.next() if count else steps.start(*self._inputs(tree, frames), ends)
+
+    def _writing(self, choices: Iterator[tuple[int, float]]) -> Writing:
+        written = []
+        for token, score in choices:
+            if token == self._end:
+                return
+            written.append(token)
+            yield self._tokenizer.decode(written), score
 
     def warm(self, frames: int) -> None:
         """Do now what would slow the first answer from so many frames: packing, or a GPU's first launches."""
-        int8.pack(self._model.model.text_model)
-        int8.pack(self._model.lm_head)
+        int8.pack(self._llama.layers)
         if self.runtime.has_graphs:
             seen = self.see(np.zeros((frames, self.side, self.side, 3), np.uint8))
             self.log_likelihoods(seen, [Exchange("Why?", reply=" Yes")])
-            list(self.write(seen, Exchange("Why?"), 2))
+            list(self.write(seen, [Exchange("Why?")], 2)[0])
 
     @contextmanager
-    def _steps(self, tokens: int) -> Iterator[Steps]:
-        """One with room for the tokens, that no other reply is using. It is kept for the next."""
+    def _steps(self, tokens: int, replies: int) -> Iterator[Steps]:
+        """With room for the tokens, and in no other use. Those of a lone reply are kept for the next."""
+        if replies > 1:
+            yield Steps(self._llama, tokens, replies)
+            return
         room = max(CPU_ROOM if self.runtime.on_cpu else GPU_ROOM, 1 << (tokens - 1).bit_length())
         idle = self._idle.setdefault(room, deque(maxlen=MOST_IDLE))
         try:
             steps = idle.pop()
         except IndexError:
-            steps = Steps(self._model.model.text_model, self._model.lm_head, room, self.runtime.has_graphs)
+            steps = Steps(self._llama, room, graph=self.runtime.has_graphs)
         try:
             yield steps
         finally:
@@ -132,25 +155,33 @@ class SmolVlm:
 
     def prompt(self, frames: np.ndarray, exchange: Exchange) -> list[int]:
         """Token ids in the model's chat format. The frames' own tokens are numbered -1, -2 and so on."""
-        before, after = (self._marks(text) for text in FRAME_MARKS)
-        ids, each = self._marks("<|im_start|>User:"), frames.shape[1]
-        for i in range(len(frames)):
-            ids += [*before, *range(-1 - i * each, -1 - (i + 1) * each, -1), *after]
+        ids, each = [*self._user], frames.shape[1]
+        for i in range(len(frames)) if exchange.shown is None else exchange.shown:
+            ids += [*self._before, *range(-1 - i * each, -1 - (i + 1) * each, -1), *self._after]
+        return ids + self._ids(exchange.request) + self._assistant + self._ids(exchange.opening)
+
+    def _tree(self, frames: np.ndarray, exchanges: Sequence[Exchange]) -> tuple[PrefixTree, list[int]]:
+        """The prompts, and where each one ends."""
+        tree, asked = PrefixTree(), [replace(exchange, reply="") for exchange in exchanges]
+        ends = {each: tree.add(self.prompt(frames, each))[-1] for each in dict.fromkeys(asked)}
+        return tree, [ends[each] for each in asked]
+
+    def _inputs(
+        self, tree: PrefixTree, frames: np.ndarray
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        ids, depths = torch.tensor([tree.tokens, tree.depths], device=self.runtime.device)
+        words = self._llama.words[ids.clamp_min(0)]
+        seen = torch.from_numpy(frames).to(words).flatten(0, 1)[(-1 - ids).clamp_min(0)]
         return (
-            ids
-            + self._ids(exchange.request)
-            + self._marks(f"{END}\nAssistant:")
-            + self._ids(exchange.opening)
+            torch.where(ids[:, None] < 0, seen, words),
+            depths,
+            torch.from_numpy(tree.mask()).to(ids.device),
         )
 
-    def _embed(self, ids: list[int], frames: np.ndarray) -> torch.Tensor:
-        index = torch.tensor(ids, device=self.runtime.device)
-        words = self._model.get_input_embeddings()(index.clamp_min(0))
-        seen = torch.from_numpy(frames).to(words).flatten(0, 1)[(-1 - index).clamp_min(0)]
-        return torch.where(index[:, None] < 0, seen, words)[None]
-
-    def _marks(self, text: str) -> list[int]:
-        return self._markup.encode(text, add_special_tokens=False).ids
-
     def _ids(self, text: str) -> list[int]:
-        return self._plain.encode(text, add_special_tokens=False).ids
+        return self._tokenizer.encode(text, add_special_tokens=False).ids
+
+
+def _too_large(tree: PrefixTree) -> bool:
+    """For one pass, where two would be much smaller."""
+    return len(tree.tokens) > max(MOST_TOKENS, 2 * max(tree.depths))

@@ -1,67 +1,71 @@
-"""A Llama model's tokens, one at a time, over memory of a fixed size, so that CUDA can replay each step.
+"""Llama's replies, a token at a time, over memory of a fixed size, so that CUDA can replay each step.
 
-On a GPU, launching a step's thousand small kernels from Python takes several times as long as running them.
+On a GPU, launching a step's many small kernels from Python takes several times as long as running them.
 """
 
 import logging
-from typing import Any
 
 import torch
-from torch.nn.functional import scaled_dot_product_attention
+
+from locans.models.networks.llama import Llama
 
 WARMING_STEPS = 2  # before a capture, in which the libraries choose their kernels and reserve memory
 
 log = logging.getLogger(__name__)
 
+Chosen = list[tuple[int, float]]
+"""For each reply, its likeliest next token and that token's log-probability."""
+
 
 class Steps:
-    """Writes one reply at a time, of at most `room` tokens with its prompt. Use it in inference mode."""
+    """Writes some replies side by side, in `room` tokens with their prompts. Use it in inference mode."""
 
-    def __init__(self, model: Any, head: Any, room: int, graph: bool = False) -> None:
-        self._model, self._head = model, head
-        like = model.embed_tokens.weight
-        self._places = torch.arange(room, device=like.device)
-        self._turns = torch.stack(model.rotary_emb(like, self._places[None]))[:, 0]  # cosines, and sines
-        heads, width = model.config.num_key_value_heads, self._turns.shape[-1]
-        self._past = like.new_zeros(len(model.layers), 2, heads, room, width)
-        self._token, self._place = self._places[:1].clone(), self._places[:1].clone()
-        self._score = like.new_zeros(1, dtype=torch.float32)
+    def __init__(self, model: Llama, room: int, replies: int = 1, graph: bool = False) -> None:
+        self._model, self._memory, self._used = model, model.memory(room), 0
+        device = self._memory.device
+        self._tokens, self._depths, self._places = (torch.arange(replies, device=device) for _ in range(3))
+        self._scores = torch.zeros(replies, device=device)
+        self._visible = torch.zeros(replies, room, dtype=torch.bool, device=device)
         self._graph = self._captured() if graph else None
 
-    def start(self, prompt: torch.Tensor) -> tuple[int, float]:
-        """The likeliest token after a prompt of (tokens, width) embeddings, and its log-probability."""
-        self._take(prompt, self._places[: len(prompt)], len(prompt))
-        return int(self._token), float(self._score)
+    def start(
+        self, prompts: torch.Tensor, depths: torch.Tensor, visible: torch.Tensor, ends: list[int]
+    ) -> Chosen:
+        """The prompts are given as `Llama` takes them. `ends` is the last token of each."""
+        self._used, replies = len(prompts), len(ends)
+        places = torch.arange(self._used + replies, device=prompts.device)
+        self._choose(self._model(prompts, depths, visible, self._memory, places[:-replies])[ends])
+        self._visible.zero_()[:, : self._used] = visible[ends]
+        self._depths.copy_(depths[ends] + 1)
+        self._places.copy_(places[-replies:])
+        return self._chosen()
 
-    def next(self) -> tuple[int, float]:
-        """The same, after the token that was given last."""
+    def next(self) -> Chosen:
+        """After the tokens that were given last."""
+        self._used += len(self._tokens)
         if self._graph:
             self._graph.replay()
         else:
-            self._step()
-        return int(self._token), float(self._score)
+            self._step(self._used)
+        return self._chosen()
 
-    def _step(self) -> None:
-        self._take(self._model.embed_tokens(self._token), self._place, len(self._places))
+    def _step(self, reach: int | None = None) -> None:
+        """All that changes from step to step stays on the device, in the same memory."""
+        visible = self._visible.scatter_(1, self._places[:, None], True)[:, :reach]
+        states = self._model.words.index_select(0, self._tokens)
+        self._choose(self._model(states, self._depths, visible, self._memory, self._places))
+        self._depths += 1
+        self._places += len(self._places)
 
-    def _take(self, state: torch.Tensor, places: torch.Tensor, reach: int) -> None:
-        """No shape here depends on a value, and no value leaves the device."""
-        config = self._model.config
-        later = self._places[:reach] > places[:, None]
-        mask = state.new_zeros(later.shape).masked_fill_(later, -torch.inf)
-        mask = mask.repeat(config.num_attention_heads // config.num_key_value_heads, 1)
-        turns = self._turns.index_select(1, places)
-        for layer, past in zip(self._model.layers, self._past, strict=True):
-            state = state + _attend(layer.self_attn, layer.input_layernorm(state), past, places, turns, mask)
-            state = state + layer.mlp(layer.post_attention_layernorm(state))
-        score, token = self._head(self._model.norm(state[-1:])).float().log_softmax(-1).max(-1)
-        self._score.copy_(score)
-        self._token.copy_(token)
-        self._place.copy_(places[-1:] + 1)
+    def _choose(self, states: torch.Tensor) -> None:
+        torch.max(self._model.next_tokens(states), -1, out=(self._scores, self._tokens))
+
+    def _chosen(self) -> Chosen:
+        return list(zip(self._tokens.tolist(), self._scores.tolist(), strict=True))
 
     def _captured(self) -> "torch.cuda.CUDAGraph | None":
         try:
-            with torch.cuda.device(self._past.device):
+            with torch.cuda.device(self._memory.device):
                 graph, aside = torch.cuda.CUDAGraph(), torch.cuda.Stream()
                 aside.wait_stream(torch.cuda.current_stream())
                 # The outer context restores the stream, which a failed capture leaves switched.
@@ -75,29 +79,3 @@ class Steps:
             log.warning("Writing without a CUDA graph, which is slower: %s", str(error).partition("\n")[0])
             return None
         return graph
-
-
-def _attend(
-    attention: Any,
-    state: torch.Tensor,
-    past: torch.Tensor,
-    places: torch.Tensor,
-    turns: torch.Tensor,
-    mask: torch.Tensor,
-) -> torch.Tensor:
-    """Query heads that share keys are laid out as more rows of one head, which every fused kernel takes."""
-    (heads, _, width), reach = past[0].shape, mask.shape[1]
-    queries, keys, values = (
-        part(state).unflatten(-1, (-1, width)).transpose(0, 1)
-        for part in (attention.q_proj, attention.k_proj, attention.v_proj)
-    )
-    past[0].index_copy_(1, places, _turned(keys, turns))
-    past[1].index_copy_(1, places, values)
-    rows = _turned(queries, turns).reshape(1, heads, -1, width)
-    mixed = scaled_dot_product_attention(rows, past[:1, :, :reach], past[1:, :, :reach], mask[None, None])
-    return attention.o_proj(mixed.reshape(-1, len(state), width).transpose(0, 1).flatten(1))
-
-
-def _turned(heads: torch.Tensor, turns: torch.Tensor) -> torch.Tensor:
-    first, second = heads.chunk(2, -1)
-    return heads * turns[0] + torch.cat([-second, first], -1) * turns[1]

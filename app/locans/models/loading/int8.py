@@ -7,9 +7,8 @@ product is unchanged. Nothing is calibrated, and no token's result depends on th
 """
 
 import operator
-import threading
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import reduce
 from typing import Any
@@ -21,10 +20,11 @@ from locans.models.loading.stored import Tensors
 
 BLOCK = 32  # channels; larger blocks were no more accurate
 INPUT_LEVELS = 127  # on either side of zero
+ZERO = INPUT_LEVELS + 1  # as an unsigned byte
 WEIGHT_LEVELS = 127
 PAIR_LEVELS = (2**15 - 1) // (2 * INPUT_LEVELS + 1) - 1  # AVX2 adds two neighbouring products in 16 bits
 ROWS = 512  # of weights that are quantised at a time, so that they stay in the processor's cache
-FEW_ROWS, PACKING_CALLS = 8, 50  # so many calls on so few tokens lose as much time as packing takes
+FEW_ROWS, PACKING_CALLS = 16, 50  # so many calls on so few tokens lose as much time as packing takes
 TINY = 1e-12
 RECIPE = (1, BLOCK, INPUT_LEVELS, WEIGHT_LEVELS)  # for cache keys; count the first up when the method changes
 
@@ -32,26 +32,27 @@ HADAMARD = (
     reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * (BLOCK.bit_length() - 1)) / BLOCK**0.5
 )
 
-# Layers that read the same input, in the order that their parent calls them. They run as one.
-ATTENTION = ("q_proj", "k_proj", "v_proj")
-SIBLINGS = {
-    "SiglipAttention": ATTENTION,
-    "SmolVLMVisionAttention": ATTENTION,
-    "LlamaAttention": ATTENTION,
-    "LlamaMLP": ("gate_proj", "up_proj"),
-}
-
 
 def available() -> bool:
     x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
     return x86 and {"fbgemm", "onednn"} <= set(torch.backends.quantized.supported_engines)
 
 
-def _mixed(values: torch.Tensor) -> torch.Tensor:
-    return (values.reshape(-1, BLOCK) @ HADAMARD).view(values.shape)
+def has_bfloat16() -> bool:
+    return torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
 
 
-def _peaks(rows: torch.Tensor) -> torch.Tensor:
+def _mixed(values: torch.Tensor, few: bool = False) -> torch.Tensor:
+    """oneDNN is slower to start than a plain product, but faster on many rows."""
+    blocks = values.reshape(-1, BLOCK)
+    if few:
+        return blocks.mm(HADAMARD).view(values.shape)
+    return torch.ops.mkldnn._linear_pointwise(blocks, HADAMARD, None, "none", [], "").view(values.shape)
+
+
+def _peaks(rows: torch.Tensor, few: bool = False) -> torch.Tensor:
+    if few:  # in fewer operations, where the other way needs less memory
+        return rows.abs().amax(-1, keepdim=True).clamp_min_(TINY)
     return torch.maximum(rows.amax(-1, keepdim=True), -rows.amin(-1, keepdim=True)).clamp_min_(TINY)
 
 
@@ -65,15 +66,17 @@ def _quantized(weight: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
 class Int8Linear(nn.Module):
     """The outputs of one or more linear layers, side by side.
 
-    Two kernels give the same numbers. oneDNN's is ready at once. FBGEMM's is three times as fast on a single
-    token, but packing a language model for it takes seconds, so a layer changes over once that has paid.
+    Two kernels give the same numbers. oneDNN's is ready at once. FBGEMM's is twice as fast on a few tokens,
+    but packing a language model for it takes a second, so a layer does that only once it has paid.
     """
 
-    def __init__(self, linears: Sequence[nn.Linear], levels: torch.Tensor, steps: torch.Tensor) -> None:
+    levels: torch.Tensor  # these three come from `fill`
+    steps: torch.Tensor
+    zeros: torch.Tensor
+
+    def __init__(self, bias: torch.Tensor | None) -> None:
         super().__init__()
-        self.levels, self.steps, self.zeros = levels, steps, torch.zeros(len(steps), dtype=torch.long)
-        self.widths = [linear.out_features for linear in linears]
-        self.bias = None if linears[0].bias is None else torch.cat([each.bias.detach() for each in linears])
+        self.bias = bias
         self._plain: torch.Tensor | None = None
         self._packed: torch.ScriptObject | None = None
         self._short_calls = 0
@@ -82,80 +85,67 @@ class Int8Linear(nn.Module):
         if self._packed is None:
             warnings.filterwarnings("ignore", "torch.quantize_per_tensor")  # `available` notices its removal
             weight = torch._make_per_channel_quantized_tensor(self.levels, self.steps.double(), self.zeros, 0)
-            self._packed, self._plain = torch.ops.quantized.linear_prepack(weight, None), None
+            self._packed = torch.ops.quantized.linear_prepack(weight, None)
 
     def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        mixed = _mixed(inputs)
-        steps = _peaks(mixed).div_(INPUT_LEVELS)
-        outputs = self._product(mixed.div_(steps).round_())
+        few = inputs.numel() <= FEW_ROWS * inputs.shape[-1]
+        mixed = _mixed(inputs, few)
+        steps = _peaks(mixed, few).div_(INPUT_LEVELS)
+        outputs = self._few(mixed.div_(steps)) if few else self._many(mixed.div_(steps))
         if self.bias is None:
             return outputs.mul_(steps)
         return torch.addcmul(self.bias, outputs, steps, out=outputs)
 
-    def _product(self, levels: torch.Tensor) -> torch.Tensor:
-        zero = INPUT_LEVELS + 1
-        self._short_calls += levels.numel() <= FEW_ROWS * levels.shape[-1]
-        if self._short_calls > PACKING_CALLS:
+    def _few(self, levels: torch.Tensor) -> torch.Tensor:
+        if self._packed is None:
+            self._short_calls += 1
+            if self._short_calls <= PACKING_CALLS:
+                return self._many(levels)
             self.pack()
-        if self._packed is not None:
-            return torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32(
-                levels, 1.0, zero, self._packed
-            )
+        return torch.ops.quantized.linear_with_input_q_dq_qweight_dq_output_fp32.default(
+            levels, 1.0, ZERO, self._packed
+        )
+
+    def _many(self, levels: torch.Tensor) -> torch.Tensor:
         if (weight := self._plain) is None:
             weight = self._plain = torch.ops.onednn.qlinear_prepack(self.levels, None)
-        unsigned = levels.to(torch.int8).view(torch.uint8).bitwise_xor_(zero)
+        unsigned = levels.round_().to(torch.int8).view(torch.uint8).bitwise_xor_(ZERO)
         return torch.ops.onednn.qlinear_pointwise(
-            unsigned, 1.0, zero, weight, self.steps, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
+            unsigned, 1.0, ZERO, weight, self.steps, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )
 
 
-class Sibling(nn.Module):
-    """One layer's share of an `Int8Linear`. The first sibling runs it, and leaves the others their shares."""
+def integers(weights: Mapping[str, Sequence[torch.Tensor]]) -> Tensors:
+    """What `fill` needs for each name's layers."""
 
-    _left = threading.local()
+    def joined(name: str) -> Tensors:
+        parts = [_quantized(rows.float()) for weight in weights[name] for rows in weight.split(ROWS)]
+        levels, steps = map(torch.cat, zip(*parts, strict=True))
+        return {name: levels, f"{name} steps": steps}
 
-    def __init__(self, whole: Int8Linear | None) -> None:
-        super().__init__()
-        self.whole = whole
+    return reduce(operator.ior, _side_by_side(joined, weights), {})
 
-    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
-        if self.whole is not None:
-            self._left.inputs, self._left.shares = (
-                inputs,
-                list(self.whole(inputs).split(self.whole.widths, -1)),
-            )
-        assert inputs is self._left.inputs, "siblings must read the same input"
-        return self._left.shares.pop(0)
+
+def fill(layers: Mapping[str, Int8Linear], tensors: Tensors) -> None:
+    for name, layer in layers.items():
+        layer.levels, layer.steps = tensors[name], tensors[f"{name} steps"]
+        layer.zeros = torch.zeros(len(layer.steps), dtype=torch.long)
 
 
 def quantize(model: nn.Module, keep: Callable[[Callable[[], Tensors]], Tensors] = operator.call) -> None:
     """Replace the model's linear layers in place. `keep` gets the slow part, whose result it may remember."""
-    groups: dict[str, tuple[nn.Module, Sequence[str]]] = {}
-    for path, parent in model.named_modules():
-        siblings = SIBLINGS.get(type(parent).__name__, ())
-        for name, child in list(parent.named_children()):
-            if type(child) is nn.Linear and child.in_features % BLOCK == 0 and name not in siblings[1:]:
-                groups[f"{path}.{name}"] = parent, siblings if name in siblings else (name,)
-            elif type(child).__name__ == "GELUTanh":
-                setattr(parent, name, nn.GELU())  # equal within rounding, and 3x faster on a CPU
-    linears = {path: [getattr(parent, name) for name in names] for path, (parent, names) in groups.items()}
-
-    def integers(path: str) -> Tensors:
-        parts = [_quantized(rows) for each in linears[path] for rows in each.weight.detach().split(ROWS)]
-        levels, steps = map(torch.cat, zip(*parts, strict=True))
-        return {path: levels, f"{path} steps": steps}
-
-    tensors = keep(lambda: reduce(operator.ior, _side_by_side(integers, groups), {}))
-    for path, (parent, names) in groups.items():
-        whole = Int8Linear(linears[path], tensors[path], tensors[f"{path} steps"])
-        setattr(parent, names[0], whole if len(names) == 1 else Sibling(whole))
-        for name in names[1:]:
-            setattr(parent, name, Sibling(None))
+    layers, weights = {}, {}
+    for path, child in list(model.named_modules()):
+        if type(child) is nn.Linear and child.in_features % BLOCK == 0:
+            layers[path] = Int8Linear(None if child.bias is None else child.bias.detach().clone())
+            weights[path] = [child.weight.detach()]
+            model.set_submodule(path, layers[path])
+    fill(layers, keep(lambda: integers(weights)))
 
 
-def pack(model: nn.Module) -> None:
+def pack(layers: Iterable[object]) -> None:
     """Make a model that will write many tokens fast from its first one."""
-    _side_by_side(Int8Linear.pack, [layer for layer in model.modules() if isinstance(layer, Int8Linear)])
+    _side_by_side(Int8Linear.pack, [layer for layer in layers if isinstance(layer, Int8Linear)])
 
 
 def _side_by_side(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:

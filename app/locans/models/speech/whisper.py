@@ -19,6 +19,7 @@ from locans.media.speech.voice import STEP, Piece
 from locans.media.video import VideoFile
 from locans.models import hub
 from locans.models.device import Runtime
+from locans.models.loader import on_first_use
 from locans.models.speech.decoder import WINDOW, Decoder, Token
 from locans.progress import Progress, silent
 from locans.settings import WHISPER
@@ -50,7 +51,12 @@ class Whisper:
             raise LocansError(f"{name} is not a Whisper model.")
         self.runtime = runtime or Runtime.choose()
         self.key = (hub.fingerprint(folder), self.runtime.key, RECIPE)  # for the cache
-        self._decoder = Decoder(folder, self.runtime)
+        self._folder = folder
+
+    @on_first_use
+    def decoder(self) -> Decoder:
+        """A transcript that is cached needs none."""
+        return Decoder(self._folder, self.runtime)
 
     def transcribe(
         self,
@@ -98,23 +104,32 @@ class Whisper:
 
     def _lines(self, piece: Piece, language: str, hint: str) -> list[Line]:
         """Whisper can stop early, skip or loop. What it left out is heard again, alone and with no hint."""
-        windows = list(_windows(piece, [Span(0.0, piece.span.length)]))
-        lines = [line for steps in windows for line in self._sentences(piece, steps, language, hint)]
+        decoder = self.decoder
+
+        def heard(windows: list[np.ndarray], hint: str) -> list[Line]:
+            each = self.runtime.each(
+                lambda steps: decoder.decode(piece.joined(steps), language, hint), windows
+            )
+            return [
+                line for pair in zip(windows, each, strict=True) for line in self._sentences(piece, *pair)
+            ]
+
+        windows, again = list(_windows(piece, [Span(0.0, piece.span.length)])), []
+        lines = heard(windows, hint)
         for steps in _windows(piece, _gaps(piece, lines)):
             tried = not hint and any(np.array_equal(steps, window) for window in windows)
-            for part in _halves(piece, steps) if tried else [steps]:
-                lines += self._sentences(piece, part, language, "")
-        return sorted(lines, key=lambda line: line.span or ())
+            again += _halves(piece, steps) if tried else [steps]
+        return sorted(lines + heard(again, ""), key=lambda line: line.span or ())
 
-    def _sentences(self, piece: Piece, steps: np.ndarray, language: str, hint: str) -> Iterator[Line]:
+    def _sentences(self, piece: Piece, steps: np.ndarray, decoded: list[Token]) -> Iterator[Line]:
         speech, placed = piece.speech, list[Token]()
-        for token in self._decoder.decode(piece.joined(steps), language, hint):
+        for token in decoded:
             start, end = np.interp(token.span, np.arange(len(steps)) * STEP, steps * STEP).tolist()
             opening = not placed or not self._is_spoken(placed[-1])
             placed.append(token._replace(span=_spoken(Span(start, end), speech, opening)))
         context = [np.mean([token.log_probability for token in placed] or [0.0])] * CONTEXT_WEIGHT
         for tokens in self._split(placed):
-            text = self._decoder.text(tokens).strip()
+            text = self.decoder.text(tokens).strip()
             sureness = np.mean([*context, *(token.log_probability for token in tokens)])
             if any(map(str.isalnum, text)) and sureness >= GUESS:
                 first, *_, last = 2 * [token.span for token in tokens if self._is_spoken(token)]
@@ -122,13 +137,13 @@ class Whisper:
                 yield from [Line(text, span)] if span else []
 
     def _is_spoken(self, token: Token) -> bool:
-        return bool(re.search(r"[\w\ufffd]", self._decoder.text([token])))  # the last is part of a character
+        return bool(re.search(r"[\w\ufffd]", self.decoder.text([token])))  # the last is part of a character
 
     def _split(self, tokens: list[Token]) -> Iterator[list[Token]]:
         """At the end of a sentence or a joined clause, at a long pause, or when a line grows too long."""
         first = 0
         for after, (token, following) in enumerate(pairwise(tokens), 1):
-            text, word = self._decoder.text(tokens[first:after]), self._decoder.text([following])
+            text, word = self.decoder.text(tokens[first:after]), self.decoder.text([following])
             if not (word.startswith(" ") or text[-1:] in "。？！，、"):
                 continue
             if (

@@ -82,7 +82,7 @@ def warm(setups: Sequence[AskEngineChoice]) -> None:
     if ZERO_GPU:
         for setup in setups:
             models = setup.pipeline(silent).models
-            _ = models.transcriber, models.encoder, models.reader, models.detector
+            _ = models.transcriber.decoder, models.encoder, models.reader, models.detector
     else:
         Thread(target=try_loading, daemon=True).start()
 
