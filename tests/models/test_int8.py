@@ -39,10 +39,12 @@ def test_the_largest_products_do_not_overflow():
     assert quantized(inputs)[0].tolist() == pytest.approx([256, -256], rel=0.02)
 
 
-@pytest.mark.parametrize("rows", [1, 5])
-def test_both_kernels_give_the_very_same_numbers(layers, rows):
+@pytest.mark.parametrize("rows", [1, 5, 200])
+def test_all_kernels_give_the_very_same_numbers(layers, rows, monkeypatch):
     inputs = torch.randn(2, rows, 256)
     at_once = layers[1](inputs)
+    monkeypatch.setattr(int8, "has_vnni", lambda: False)
+    assert torch.equal(at_once, layers[1](inputs))
     int8.pack(layers[1])
     assert torch.equal(at_once, layers[1](inputs))
 

@@ -12,7 +12,9 @@ from fnmatch import fnmatch
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from os import environ
 from urllib.parse import parse_qsl, urlsplit
+from uuid import uuid4
 
+import httpx
 import numpy as np
 import pytest
 import yaml
@@ -25,6 +27,7 @@ from locans.models.checkpoint import shipped_names
 from locans.settings import REVISIONS
 from scenes import write_video
 from serving import ROOT, running_app
+from tiny_models import write_tiny_models
 
 # Python runs this before the app. A worker's only steps that need a card are left out.
 NO_CARD = """
@@ -56,20 +59,42 @@ with Turn():  # another visitor's, in this process
 """
 
 
+# In the thread that imports it, `spaces` imitates a card, and refuses operations that mix its tensors with a CPU's.
+IMITATED_CARD = """
+import sys, spaces, numpy as np
+from locans import Settings
+from locans.models.answerers.smolvlm import Exchange
+from locans.models.loader import Models
+
+models, pictures = Models(Settings(*sys.argv[1:], frame_side=84)), [np.zeros((40, 60, 3), np.uint8)] * 2
+model, asked = models.answerer.model, [Exchange("Why?", reply=" So", shown=(n,)) for n in (0, 1)]
+frames = model.see(pictures)
+results = [
+    *(models.locator.embed_regions(pictures), models.locator.embed_texts(["red"])),
+    *model.log_likelihoods(frames, asked),
+    [score for some in (asked, asked[:1]) for reply in model.write(frames, some, 3) for _, score in reply],
+]
+print(models.runtime.device, all(np.isfinite(each).all() for each in results))
+"""
+
+
 @contextmanager
 def zero_gpu(folder, **more):
-    """A stand-in for the scheduler. Gives a Space's environment, and the seconds that each call asks for."""
+    """A stand-in for the scheduler. Gives a Space's environment, and each call's seconds and visitor."""
     asked = []
 
     class Scheduler(BaseHTTPRequestHandler):
         def do_POST(self):
             url = urlsplit(self.path)
+            query = dict(parse_qsl(url.query))
             if url.path == "/schedule":
-                asked.append(int(dict(parse_qsl(url.query))["durationSeconds"]))
-            self.send_response(200)
+                asked.append((int(query["durationSeconds"]), query.get("token")))
+            spent = query.get("token") == "spent"
+            self.send_response(429 if spent else 200)
             self.send_header("Content-Type", "application/json")
             self.end_headers()
-            self.wfile.write(b'{"idle": true, "nvidiaIndex": 0, "nvidiaUUID": "none", "allowToken": "yes"}')
+            lent = {"idle": True, "nvidiaIndex": 0, "nvidiaUUID": "none", "allowToken": "yes"}
+            self.wfile.write(json.dumps({"left": 3, "wait": 3600} if spent else lent).encode())
 
         def log_message(self, *_):
             pass
@@ -119,7 +144,35 @@ def test_long_work_goes_on_in_further_calls_and_its_error_stays_one_sentence(tmp
         printed = subprocess.run(command, env=environ | env, stdout=subprocess.PIPE, text=True, timeout=300)
     pid, sentence = re.search(r"\[(\d+)\|(.*)\]", printed.stdout).groups()
     assert sentence == "One sentence." and pid not in {(tmp_path / name).read_text() for name in "ab"}
-    assert len(asked) > 1 and asked[1] == 2 * asked[0]
+    assert len(asked) > 1 and asked[1][0] == 2 * asked[0][0]
+
+
+@pytest.mark.model
+@pytest.mark.skipif(sys.platform != "linux", reason="ZeroGPU's client reads /proc")
+def test_the_path_for_a_card_keeps_its_tensors_on_the_card(tmp_path):
+    settings = write_tiny_models(tmp_path)
+    with zero_gpu(tmp_path) as (env, _):
+        command = [sys.executable, "-c", IMITATED_CARD, settings.locator, settings.answerer]
+        done = subprocess.run(command, cwd=ROOT / "app", env=environ | env, capture_output=True, text=True)
+    assert done.stdout.endswith("cuda True\n"), done.stderr
+
+
+def on_page(address, visitor, *actions):
+    """What the page shows once the actions' work is done, through the routes that its script calls."""
+    route, headers = f"{address}/gradio_api/visit/ask", {"x-visit": "v" * 32, "x-ip-token": visitor}
+    for action in actions:
+        action["id"] = uuid4().hex
+        if path := action.get("file"):
+            sent = httpx.post(f"{route}/upload?name={path.name}", content=path.read_bytes(), headers=headers)
+            action["file"] = sent.text
+    news = httpx.post(route, json={"actions": actions}, headers=headers, timeout=60).json()
+    while news["busy"]:
+        news = httpx.post(route, json={"after": news["version"]}, headers=headers, timeout=60).json()
+    return "".join(news["parts"].values())
+
+
+def asking(question):
+    return {"action": "type", "name": "question", "value": question}, {"action": "ask"}
 
 
 def upload(target):
@@ -157,7 +210,7 @@ def sign(time):
 @pytest.mark.model
 @pytest.mark.skipif(sys.platform != "linux" or not (ROOT / ".git").exists(), reason="needs Linux and a clone")
 def test_the_uploaded_and_preloaded_files_alone_answer_offline_in_one_call_a_question(tmp_path):
-    video = handle_file(write_video(tmp_path / "sign.mp4", sign))
+    video = handle_file(path := write_video(tmp_path / "sign.mp4", sign))
     (script := tmp_path / "script.txt").write_text("How to start it?\nPress the Start button.")
     (buttons := tmp_path / "buttons.csv").write_text("Start,10,10,40,40\nStop,60,10,40,40")
     space = {"HF_HUB_CACHE": str(preload(tmp_path / "hub")), "HF_HUB_OFFLINE": "1"}
@@ -175,3 +228,9 @@ def test_the_uploaded_and_preloaded_files_alone_answer_offline_in_one_call_a_que
             "How do I start it?", script=handle_file(script), buttons=handle_file(buttons), api_name="/guide"
         )
         assert plan["steps"] and len(asked) == 3
+
+        on_page(address, "anna", {"action": "add", "role": "video", "file": path})
+        assert len(asked) == 3
+        assert 'data-state="done"' in on_page(address, "anna", *asking("Is there a sign?"))
+        assert [visitor for _, visitor in asked[3:]] == ["anna"]
+        assert '"alert">You have exceeded your ZeroGPU quota' in on_page(address, "spent", *asking("Why?"))

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from threading import Thread
 from typing import Annotated
 
 from typer import Argument, Option
@@ -16,6 +17,7 @@ from locans.cli.terminal import loading, out, print_json, progress_bar
 from locans.errors import LocansError
 from locans.figures import figure_format
 from locans.settings import Settings
+from locans.text.language import is_english
 
 
 @shared.with_settings
@@ -51,6 +53,7 @@ def ask(
 
     with progress_bar() as progress:
         progress("Loading the models", 0.0)
+        Thread(target=is_english, args=(query.question,)).start()  # its model unpacks during the imports
         with loading():
             pipeline = Pipeline.load(checkpoint, settings, lazy=True)
         opened = pipeline.open(file, transcribe=transcribe, subtitles=subtitles, progress=progress)

@@ -64,7 +64,7 @@ class Siglip:
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
         """(n, width) unit vectors."""
         ids = torch.tensor([encoding.ids for encoding in self._encode(texts)])
-        batches = ids.to(self.runtime.device).split(4 * self.batch) if texts else ()
+        batches = ids.split(4 * self.batch) if texts else ()
         return self._units([self._text(batch)[:, 0] for batch in batches])
 
     def _encode(self, texts: Sequence[str]) -> list[Encoding]:

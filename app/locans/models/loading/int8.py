@@ -10,7 +10,7 @@ import operator
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import reduce
+from functools import cache, reduce
 from typing import Any
 
 import torch
@@ -38,8 +38,13 @@ def available() -> bool:
     return x86 and {"fbgemm", "onednn"} <= set(torch.backends.quantized.supported_engines)
 
 
+@cache
+def has_vnni() -> bool:
+    return torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_vnni_supported()
+
+
 def has_bfloat16() -> bool:
-    return torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
+    return has_vnni() and torch.cpu._is_avx512_bf16_supported()
 
 
 def _mixed(values: torch.Tensor, few: bool = False) -> torch.Tensor:
@@ -66,8 +71,9 @@ def _quantized(weight: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
 class Int8Linear(nn.Module):
     """The outputs of one or more linear layers, side by side.
 
-    Two kernels give the same numbers. oneDNN's is ready at once. FBGEMM's is twice as fast on a few tokens,
-    but packing a language model for it takes a second, so a layer does that only once it has paid.
+    Three kernels give the same numbers. With VNNI, one reads the weights where they are mapped. Without it,
+    oneDNN's needs a copy. FBGEMM's is twice as fast as either on a few tokens, but packing a language model
+    for it takes a second, so a layer does that only once it has paid.
     """
 
     levels: torch.Tensor  # these three come from `fill`
@@ -107,9 +113,13 @@ class Int8Linear(nn.Module):
         )
 
     def _many(self, levels: torch.Tensor) -> torch.Tensor:
+        signed = levels.round_().to(torch.int8)
+        if has_vnni():
+            sums = torch._int_mm(signed.flatten(0, -2), self.levels.T).view(*levels.shape[:-1], -1)
+            return sums.view(torch.float32).copy_(sums).mul_(self.steps)
         if (weight := self._plain) is None:
             weight = self._plain = torch.ops.onednn.qlinear_prepack(self.levels, None)
-        unsigned = levels.round_().to(torch.int8).view(torch.uint8).bitwise_xor_(ZERO)
+        unsigned = signed.view(torch.uint8).bitwise_xor_(ZERO)
         return torch.ops.onednn.qlinear_pointwise(
             unsigned, 1.0, ZERO, weight, self.steps, self.zeros, None, 1.0, 0, torch.float32, "none", [], ""
         )

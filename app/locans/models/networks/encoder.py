@@ -60,7 +60,7 @@ class Encoder:
         if self._rounded and present is None:
             return _in_bfloat16(parts).flatten(2)
         mask = None if present is None else present[:, None, None]
-        return scaled_dot_product_attention(*parts.unbind(), mask).transpose(1, 2).flatten(2)
+        return scaled_dot_product_attention(parts[0], parts[1], parts[2], mask).transpose(1, 2).flatten(2)
 
 
 def _in_bfloat16(parts: torch.Tensor) -> torch.Tensor:

@@ -98,7 +98,7 @@ class Llama:
             mask = self.words.new_zeros(part.shape).masked_fill_(~part, -torch.inf)
             return _Sight(rows, columns, mask.repeat(self._heads // self._key_heads, 1)[None, None])
 
-        if not visible.is_cpu or len(visible) <= CPU_ROWS:
+        if visible.device.type != "cpu" or len(visible) <= CPU_ROWS:
             return [sight(slice(None), slice(visible.shape[1]))]
         parts = [slice(start, start + CPU_ROWS) for start in range(0, len(visible), CPU_ROWS)]
         return [sight(rows, visible[rows].any(0).nonzero()[:, 0]) for rows in parts]

@@ -16,7 +16,7 @@ NAMES = Names(
     "mlp.fc1",
     "mlp.fc2",
 )
-USUAL = {"num_attention_heads": 12, "layer_norm_eps": 1e-6, "hidden_act": "gelu_pytorch_tanh"}  # if unstated
+USUAL: dict[str, Any] = {"num_attention_heads": 12, "layer_norm_eps": 1e-6, "hidden_act": "gelu_pytorch_tanh"}
 
 
 def _encoder(weights: Weights, name: str, config: dict[str, Any]) -> Encoder:
@@ -79,7 +79,7 @@ class Pooling:
 class TextTower:
     def __init__(self, weights: Weights, name: str, config: dict[str, Any]) -> None:
         config = USUAL | config
-        self._words = weights[f"{name}.embeddings.token_embedding.weight"]
+        self._words = weights.published[f"{name}.embeddings.token_embedding.weight"]  # too many to move
         self._places = weights[f"{name}.embeddings.position_embedding.weight"]
         self.length = len(self._places)  # tokens
         self._encoder, self._head = _encoder(weights, name, config), weights.linear(f"{name}.head")
@@ -87,5 +87,5 @@ class TextTower:
 
     def __call__(self, ids: torch.Tensor) -> torch.Tensor:
         """(batch, 1 + tokens, width): each sentence in the pictures' space, and then its tokens."""
-        states = self._norm(self._encoder(self._words[ids] + self._places))
+        states = self._norm(self._encoder(self._words[ids].to(self._places) + self._places))
         return torch.cat([self._head(states[:, -1:]), states], 1)

@@ -15,7 +15,7 @@ class SiglipTokens(Siglip):
         rows = []
         for start in range(0, len(texts), size := 4 * self.batch):
             encodings = self._encode(texts[start : start + size])
-            ids = torch.tensor([e.ids for e in encodings], device=self.runtime.device)
+            ids = torch.tensor([e.ids for e in encodings])
             states = self._units([self._text(ids)])
             rows += [s[: 1 + sum(e.attention_mask)].copy() for s, e in zip(states, encodings, strict=True)]
         return rows
