@@ -59,7 +59,7 @@ with Turn():  # another visitor's, in this process
 """
 
 
-# In the thread that imports it, `spaces` imitates a card, and refuses operations that mix its tensors with a CPU's.
+# In the thread that imports it, `spaces` imitates a card, and refuses to mix its tensors with a CPU's.
 IMITATED_CARD = """
 import sys, spaces, numpy as np
 from locans import Settings

@@ -171,7 +171,7 @@ class SmolVlm:
     ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
         ids, depths = torch.tensor([tree.tokens, tree.depths], device=self.runtime.device)
         words = self._llama.words[ids.clamp_min(0)]
-        seen = torch.from_numpy(frames).to(words).flatten(0, 1)[(-1 - ids).clamp_min(0)]
+        seen = torch.from_numpy(frames).to(words.device, words.dtype).flatten(0, 1)[(-1 - ids).clamp_min(0)]
         return (
             torch.where(ids[:, None] < 0, seen, words),
             depths,

@@ -87,5 +87,7 @@ class TextTower:
 
     def __call__(self, ids: torch.Tensor) -> torch.Tensor:
         """(batch, 1 + tokens, width): each sentence in the pictures' space, and then its tokens."""
-        states = self._norm(self._encoder(self._words[ids].to(self._places) + self._places))
+        states = self._norm(
+            self._encoder(self._words[ids].to(self._places.device, self._places.dtype) + self._places)
+        )
         return torch.cat([self._head(states[:, -1:]), states], 1)

@@ -37,7 +37,9 @@ class Listener:
         sound = pad(torch.from_numpy(samples).float(), (0, 2 * HOP * len(self._places) - len(samples)))
         spectra = torch.stft(sound, FRAME, HOP, window=torch.hann_window(FRAME), return_complex=True)[:, :-1]
         loudness = (self._bands @ (spectra.real**2 + spectra.imag**2)).clamp_min(1e-10).log10()
-        scaled = (loudness.clamp_min(loudness.max() - RANGE) / 4 + 1).to(self._places)
+        scaled = (loudness.clamp_min(loudness.max() - RANGE) / 4 + 1).to(
+            self._places.device, self._places.dtype
+        )
         states = gelu(conv1d(gelu(conv1d(scaled[None], *self._first, 1, 1)), *self._second, 2, 1))
         return self._norm(self._encoder(states.mT.contiguous() + self._places))[0]
 
