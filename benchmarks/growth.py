@@ -1,6 +1,6 @@
 """Time and memory at the usual size of each input, and at ten times that. Run it on an idle machine.
 
-    python benchmarks/growth.py DATA [ask] [guide] [training]
+    python benchmarks/growth.py DATA [ask] [hour] [guide] [training]
 
 The models are loaded, and each row starts from an empty cache. Memory is the rise while the row runs.
 """
@@ -23,6 +23,7 @@ from pathlib import Path
 import av
 import psutil
 from PIL import Image
+from speed import peak_memory
 
 from locans import Guide, Pipeline, Span
 from locans.datasets.msrvtt import read_captions
@@ -89,6 +90,18 @@ def ask(data: Path, work: Path) -> None:
         return lambda: pipeline.ask(pipeline.open(path), "What is said about the delay?")
 
     row("Seconds of speech that a question needs", 45, narrated)
+
+
+def hour(data: Path, work: Path) -> None:
+    """A narrated hour. Its memory is the peak of the whole process, so run this part alone."""
+    path = repeated(shipped("assets") / "guide" / "washer.mp4", work / "hour.mkv", 80)
+    pipeline, stages = Pipeline.load(), set[str]()
+    for question in ("What colour is the machine?", "Is there a hand?", "What is said about the delay?"):
+        start = time.perf_counter()
+        pipeline.ask(pipeline.open(path), question, progress=lambda stage, _: stages.add(stage))
+        listened = "listened" if any("Listening" in stage for stage in stages) else "did not listen"
+        cell = f"{time.perf_counter() - start:.1f} s, peak {peak_memory():.1f} GB, {listened}"
+        print(f"| An hour: {question} | {cell} | |", flush=True)
 
 
 def guide(data: Path, work: Path) -> None:
@@ -177,12 +190,12 @@ def training(data: Path, work: Path) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (ask, guide, training)}
+    parts = {part.__name__: part for part in (ask, hour, guide, training)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument(
         "data", type=Path, help="the folder that holds manuals/, msrvtt/, nextqa/ and panels/"
     )
-    parser.add_argument("parts", nargs="*", default=list(parts))
+    parser.add_argument("parts", nargs="*", default=["ask", "guide", "training"])
     arguments = parser.parse_args()
     print("| Input, and its usual size | Usual | Ten times |\n|---|---|---|")
     for name in arguments.parts:

@@ -105,7 +105,7 @@ def test_cores_are_shared_out_and_given_back(threads, each):
 
 @pytest.mark.model
 def test_a_pictures_embedding_does_not_depend_on_the_others(pipeline):
-    pictures = list(np.random.default_rng(0).integers(0, 255, (3, 20, 20, 3), np.uint8))
+    pictures = list(np.random.default_rng(0).integers(0, 255, (7, 20, 20, 3), np.uint8))
     locator = pipeline.models.locator
     if locator.runtime.precision != "int8":
         pytest.skip("needs int8")

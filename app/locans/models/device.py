@@ -1,5 +1,6 @@
 """Where the models run, and in what precision."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -118,10 +119,11 @@ class Runtime:
         return side_by_side(work, items) if self.on_cpu else [work(item) for item in items]
 
     def in_batches(
-        self, work: Callable[[list[np.ndarray]], torch.Tensor], pictures: list[np.ndarray]
+        self, work: Callable[[list[np.ndarray]], torch.Tensor], pictures: list[np.ndarray], most: int = 1
     ) -> torch.Tensor:
-        """A GPU takes the pictures together. A CPU takes each alone, so that it stays in a core's cache."""
-        return torch.cat(self.each(work, [[each] for each in pictures] if self.on_cpu else [pictures]))
+        """A GPU takes the pictures together. A core takes at `most` so many, which stay in its cache."""
+        size = min(most, math.ceil(len(pictures) / torch.get_num_threads())) if self.on_cpu else len(pictures)
+        return torch.cat(self.each(work, [pictures[n : n + size] for n in range(0, len(pictures), size)]))
 
     def pixels(
         self,

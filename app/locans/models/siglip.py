@@ -17,7 +17,7 @@ from locans.models.loading.weights import reading
 from locans.models.networks.towers import PictureTower, Pooling, TextTower
 from locans.settings import SIGLIP
 
-CPU_BATCH, GPU_BATCH = 8, 64  # pictures
+CORE_BATCH, CPU_BATCH, GPU_BATCH = 4, 8, 64  # pictures
 REGIONS, REGION_SIDE = 3, 0.43  # along each side of a picture, and the share of that side that each covers
 
 
@@ -54,17 +54,19 @@ class Siglip:
 
     def _pooled(self, images: Iterable[np.ndarray], hidden: torch.Tensor) -> Iterator[torch.Tensor]:
         def embed(some: list[np.ndarray]) -> torch.Tensor:
-            return self._pool(self._vision(self.runtime.pixels(some, self._preprocessing, self.size)), hidden)
+            patches = self._vision(self.runtime.pixels(some, self._preprocessing, self.size))
+            parts = patches.split(1 if self.runtime.on_cpu else len(some))  # so none depends on the others
+            return torch.cat([self._pool(part, hidden) for part in parts])
 
         pictures = iter(images)
         while batch := list(islice(pictures, self.batch)):
-            yield self.runtime.in_batches(embed, batch)
+            yield self.runtime.in_batches(embed, batch, CORE_BATCH)
 
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
         """(n, width) unit vectors."""
         ids = torch.tensor([encoding.ids for encoding in self._encode(texts)])
-        batches = ids.split(4 * self.batch) if texts else ()
+        batches = ids.split(2 * self.batch) if texts else ()
         return self._units([self._text(batch)[:, 0] for batch in batches])
 
     def _encode(self, texts: Sequence[str]) -> list[Encoding]:

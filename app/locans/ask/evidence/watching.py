@@ -107,7 +107,7 @@ class Watcher:
         """The embeddings of sentences, each computed once."""
 
         def embed(missing: list[str]) -> list[np.ndarray]:  # one at a time, so no result depends on the batch
-            return [self.model.embed_texts([text])[0] for text in missing]
+            return self.model.runtime.each(lambda text: self.model.embed_texts([text])[0], missing)
 
         return np.stack(cache.remember_each(("sentence", *self.model.key), texts, embed))
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import distribution
 from typing import Any
 
@@ -106,6 +106,7 @@ def piece(video: VideoFile, number: int) -> Piece:
     return listen(video, Span(_bound(video, number), _bound(video, number + 1)))
 
 
+@lru_cache(1)  # the search for speech comes just before its transcription
 def listen(video: VideoFile, span: Span) -> Piece:
     """The first track with speech, plus any whose speech mostly falls in its pauses, as a dub's does not."""
     heard: list[Piece] = []

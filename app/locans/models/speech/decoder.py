@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 from locans.media.files import read_json
 from locans.media.speech.sound import RATE
 from locans.models.device import Runtime
+from locans.models.loading import int8
 from locans.models.loading.weights import reading
 from locans.models.networks.whisper import Listener, Steps, Writer
 from locans.spans import Span
@@ -34,6 +35,7 @@ class Decoder:
     def __init__(self, folder: Path, runtime: Runtime) -> None:
         with reading(folder, runtime) as weights:
             self._listener, self._writer, config = Listener(weights), Writer(weights), weights.config
+        int8.pack(weights.quantized[names] for names in weights.quantized if ".decoder." in names[0])
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True
         self._settings = settings = read_json(folder / "generation_config.json")

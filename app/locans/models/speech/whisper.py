@@ -104,7 +104,7 @@ class Whisper:
 
     def _lines(self, piece: Piece, language: str, hint: str) -> list[Line]:
         """Whisper can stop early, skip or loop. What it left out is heard again, alone and with no hint."""
-        decoder = self.decoder
+        decoder = self.decoder  # before the cores take it up, since loading holds a lock
 
         def heard(windows: list[np.ndarray], hint: str) -> list[Line]:
             each = self.runtime.each(
