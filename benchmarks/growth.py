@@ -1,4 +1,4 @@
-"""Time and memory at the usual size of each input, and at ten times that. Run it on an idle machine.
+"""Processor time and memory at the usual size of each input, and at ten times that.
 
     python benchmarks/growth.py DATA [ask] [hour] [guide] [training]
 
@@ -13,7 +13,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -23,7 +22,7 @@ from pathlib import Path
 import av
 import psutil
 from PIL import Image
-from speed import peak_memory
+from speed import peak_memory, processor_time
 
 from locans import Guide, Pipeline, Span
 from locans.datasets.msrvtt import read_captions
@@ -52,10 +51,10 @@ def measured(work: Callable[[], object]) -> str:
             samples.append(memory())
 
     threading.Thread(target=watch, daemon=True).start()
-    start = time.perf_counter()
+    start = processor_time()
     work()
     done.set()
-    return f"{time.perf_counter() - start:.1f} s, {(max(samples) - samples[0]) / 1e9:.2f} GB"
+    return f"{processor_time() - start:.1f} s, {(max(samples) - samples[0]) / 1e9:.2f} GB"
 
 
 def row(name: str, usual: int, prepare: Callable[[int], Callable[[], object]]) -> None:
@@ -97,10 +96,10 @@ def hour(data: Path, work: Path) -> None:
     path = repeated(shipped("assets") / "guide" / "washer.mp4", work / "hour.mkv", 80)
     pipeline, stages = Pipeline.load(), set[str]()
     for question in ("What colour is the machine?", "Is there a hand?", "What is said about the delay?"):
-        start = time.perf_counter()
+        start = processor_time()
         pipeline.ask(pipeline.open(path), question, progress=lambda stage, _: stages.add(stage))
         listened = "listened" if any("Listening" in stage for stage in stages) else "did not listen"
-        cell = f"{time.perf_counter() - start:.1f} s, peak {peak_memory():.1f} GB, {listened}"
+        cell = f"{processor_time() - start:.1f} s, peak {peak_memory():.1f} GB, {listened}"
         print(f"| An hour: {question} | {cell} | |", flush=True)
 
 

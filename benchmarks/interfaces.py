@@ -7,6 +7,8 @@ features  each kind of question, all 15 answers, exports and copies, on a short 
 manuals   the Guide on a small and a large PDF
 ahead     what encoding ahead costs while the page is idle, and what it saves
 soak      200 requests from 8 visitors over 20 videos, with the server's memory and disk along the way
+
+Each row has the time by the clock, and then processor time.
 """
 
 import argparse
@@ -25,10 +27,11 @@ from pathlib import Path
 import psutil
 from footage import join
 from gradio_client import Client, handle_file
-from speed import QUESTIONS, footage
+from speed import QUESTIONS, footage, processor_time
 
 from locans import Pipeline
 from locans.ask.proposal_answers import ProposalAnswers
+from locans.media.cache import cache_folder
 from locans.resources import shipped
 
 ROOT = Path(__file__).parents[1]
@@ -46,9 +49,9 @@ Videos = Callable[[str], Path]
 
 @contextmanager
 def timed(name: str) -> Iterator[None]:
-    start = time.perf_counter()
+    start, used = time.perf_counter(), processor_time()
     yield
-    print(f"| {name} | {time.perf_counter() - start:.2f} s |", flush=True)
+    print(f"| {name} | {time.perf_counter() - start:.2f} s | {processor_time() - used:.2f} s |", flush=True)
 
 
 @contextmanager
@@ -84,6 +87,9 @@ def commands(video: Videos, work: Path) -> None:
         locans("ask", video("10s"), QUESTIONS[0])
     with timed("`locans ask`, a further question: loading, cached video"):
         locans("ask", video("10s"), QUESTIONS[1])
+    for kind, question in KINDS.items():
+        with timed(f"`locans ask`, {kind}: loading, cached video"):
+            locans("ask", video("10s"), question)
     (table := work / "questions.csv").write_text(
         "video,question\n" + "".join(f"{video('10s')},{question}\n" for question in QUESTIONS[2:])
     )
@@ -98,9 +104,12 @@ def commands(video: Videos, work: Path) -> None:
         ]:
             with timed(f"`/ask`: {name}"):
                 client.predict(handle_file(video(length)), QUESTIONS[question], api_name="/ask")
+        for kind, question in KINDS.items():
+            with timed(f"`/ask`: {kind}"):
+                client.predict(handle_file(video("34s")), question, api_name="/ask")
         print(f"| The server's memory | {server.memory_info().rss / 1e9:.1f} GB |")
         Client(address, verbose=False).submit(handle_file(video("1h")), QUESTIONS[0], api_name="/ask")
-        time.sleep(45)
+        time.sleep(20)
         with timed("`/ask`: a further question, while another visitor's hour is being encoded"):
             client.predict(handle_file(video("34s")), QUESTIONS[2], api_name="/ask")
 
@@ -187,8 +196,10 @@ def main() -> None:
     arguments = parser.parse_args()
     data, work = arguments.data.absolute(), arguments.work.absolute()
     video = partial(footage, data=data, work=work)
+    (models := cache_folder() / "models").mkdir(parents=True, exist_ok=True)
     for part in arguments.parts:
         with tempfile.TemporaryDirectory() as cache:
+            Path(cache, "models").symlink_to(models)  # so that no part makes the int8 weights again
             os.environ["LOCANS_CACHE"] = cache
             {
                 "commands": partial(commands, video, Path(cache)),

@@ -21,8 +21,8 @@ from transformers import AutoModel
 from locans import Settings
 from locans.media.video import VideoFile, sample_times
 from locans.models import hub
-from locans.models.loading import int8
-from locans.models.siglip import CPU_BATCH
+from locans.models.device import Runtime
+from locans.models.siglip import CORE_BATCH, Siglip
 
 FRAMES = 12
 
@@ -42,8 +42,8 @@ def in_torch(tower: Tower) -> Variants:
     from torchao import quantization
 
     yield "PyTorch, float32", tower
-    int8.quantize(ours := copy.deepcopy(tower))
-    yield "PyTorch, our int8", ours
+    ours = Siglip(runtime=Runtime.choose("cpu", "int8"))
+    yield "PyTorch, our int8", lambda pixels: ours._pool(ours._vision(pixels), ours._regions[:1])[:, 0]
     recipe = quantization.Int8DynamicActivationInt8WeightConfig()
     quantization.quantize_((theirs := copy.deepcopy(tower)).vision.encoder, recipe)
     yield "torchao, int8", theirs
@@ -86,7 +86,7 @@ def main() -> None:
     video = VideoFile.open(parser.parse_args().video)
     frames = np.array(list(video.frames(sample_times(video.whole, 2 * FRAMES), (224, 224))))
     pixels = (torch.from_numpy(frames).permute(0, 3, 1, 2) / 127.5 - 1).contiguous()
-    batches, samples = (list(part.contiguous().split(CPU_BATCH)) for part in (pixels[::2], pixels[1::2]))
+    batches, samples = (list(part.contiguous().split(CORE_BATCH)) for part in (pixels[::2], pixels[1::2]))
     tower, exact = Tower().eval().requires_grad_(False), None
     with tempfile.TemporaryDirectory() as folder, torch.no_grad():
         torch.onnx.export(tower, (batches[0],), graph := Path(folder, "tower.onnx"), external_data=False)

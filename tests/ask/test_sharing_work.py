@@ -42,3 +42,15 @@ def test_a_long_video_is_only_sampled_until_a_question_needs_its_speech(pipeline
     video = pipeline.open(write_tracks(tmp_path / "a.mkv", sound))
     assert NOT_SEARCHED not in pipeline.locate(video, "a grey picture").notes and sum(listened) < 70
     assert video.said(Span(0, 10))
+
+
+@pytest.mark.parametrize(("options", "work"), [(["red", "blue"], "log_likelihoods"), (None, "write")])
+def test_the_answers_from_many_spans_take_few_passes(pipeline, scene, monkeypatch, options, work):
+    model, passes = pipeline.models.answerer.model, []
+    inner, video = getattr(model, work), pipeline.open(scene)
+    monkeypatch.setattr(model, work, lambda *given: passes.append(given) or inner(*given))
+    spans = [Span(0, 3), Span(13, 15), Span(4, 7), Span(17, 20), Span(0, 3)]
+    answers = list(pipeline.answers_from(video, spans, "What colour is the screen?", options))
+    assert ["red" in answer.text.lower() for answer in answers] == [False, True, False, False, False]
+    assert answers[0] == answers[-1] and len(passes) == 1
+    assert len({exchange.shown for exchange in passes[0][1]}) <= 4

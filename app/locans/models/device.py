@@ -46,6 +46,8 @@ class Runtime:
             raise InputError(f"The precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.")
         if precision == "int8" and not (kind == "cpu" and int8.available()):
             raise InputError("The int8 precision needs an x86 CPU with AVX2.")
+        if kind == "cuda":  # cuDNN's attention makes a plan for each new length, which is slow
+            torch.backends.cuda.enable_cudnn_sdp(False)
         _keep_freed_memory()
         return cls(torch.device(device), precision)
 

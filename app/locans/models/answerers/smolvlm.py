@@ -100,7 +100,7 @@ class SmolVlm:
             parts = exchanges[:half], exchanges[half:]
             return [scores for part in parts for scores in self.log_likelihoods(frames, part)]
         distinct, rows = np.unique(positions, return_inverse=True)
-        chances = self._llama.next_tokens(self._llama(*self._inputs(tree, frames))[distinct])
+        chances = self._llama(*self._inputs(tree, frames), distinct.tolist())
         scores = chances[rows, np.concatenate(replies)].cpu().numpy()
         return np.split(scores, np.cumsum([len(reply) for reply in replies])[:-1])
 

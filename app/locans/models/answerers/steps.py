@@ -34,7 +34,7 @@ class Steps:
         """The prompts are given as `Llama` takes them. `ends` is the last token of each."""
         self._used, replies = len(prompts), len(ends)
         places = torch.arange(self._used + replies, device=prompts.device)
-        self._choose(self._model(prompts, depths, visible, self._memory, places[:-replies])[ends])
+        self._choose(self._model(prompts, depths, visible, ends, self._memory, places[:-replies]))
         self._visible.zero_()[:, : self._used] = visible[ends]
         self._depths.copy_(depths[ends] + 1)
         self._places.copy_(places[-replies:])
@@ -53,12 +53,12 @@ class Steps:
         """All that changes from step to step stays on the device, in the same memory."""
         visible = self._visible.scatter_(1, self._places[:, None], True)[:, :reach]
         states = self._model.words.index_select(0, self._tokens)
-        self._choose(self._model(states, self._depths, visible, self._memory, self._places))
+        self._choose(self._model(states, self._depths, visible, None, self._memory, self._places))
         self._depths += 1
         self._places += len(self._places)
 
-    def _choose(self, states: torch.Tensor) -> None:
-        torch.max(self._model.next_tokens(states), -1, out=(self._scores, self._tokens))
+    def _choose(self, chances: torch.Tensor) -> None:
+        torch.max(chances, -1, out=(self._scores, self._tokens))
 
     def _chosen(self) -> Chosen:
         return list(zip(self._tokens.tolist(), self._scores.tolist(), strict=True))

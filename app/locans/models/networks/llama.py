@@ -8,6 +8,7 @@ from torch.nn.functional import rms_norm, scaled_dot_product_attention, silu
 from locans.models.loading.weights import Layer, Weights
 
 CPU_ROWS = 64  # tokens that attend together, to only those that some of them can see
+CPU_INNER_ROWS = 384  # that are widened together, so that they stay in the processor's cache
 
 
 class _Sight(NamedTuple):
@@ -25,11 +26,13 @@ class Llama:
         rotary = config.get("rope_parameters") or config.get("rope_scaling") or {}
         if rotary.get("rope_type", "default") != "default":
             raise ValueError("its positions are scaled")
+        self._on_cpu = weights.runtime.on_cpu
         self.words = weights[f"{name}.embed_tokens.weight"]
         self._heads = config.get("num_attention_heads", 32)
         self._key_heads = config.get("num_key_value_heads") or self._heads
         self._width = config.get("head_dim") or self.words.shape[1] // self._heads
-        self._base = rotary.get("rope_theta") or config.get("rope_theta", 10_000)
+        base = rotary.get("rope_theta") or config.get("rope_theta", 10_000)
+        self._rates = (1 / base ** (torch.arange(0, self._width, 2) / self._width)).to(weights.runtime.device)
         self._layers = [
             (
                 norm(f"{layer}.input_layernorm"),
@@ -57,14 +60,15 @@ class Llama:
         states: torch.Tensor,
         depths: torch.Tensor,
         visible: torch.Tensor,
+        wanted: list[int] | None = None,
         memory: torch.Tensor | None = None,
         places: torch.Tensor | None = None,
     ) -> torch.Tensor:
-        """The last states of (tokens, width) embeddings, which stand at `depths` in their own sequences.
+        """The log-probability of each token after the `wanted` ones of (tokens, width) embeddings.
 
-        `visible` has a row for each token. Its columns are the same tokens, or else the first places of a
-        `memory`, in which these tokens take `places`. On a GPU no shape depends on a value, and no value
-        leaves the card.
+        Those stand at `depths` in their own sequences, and `visible` has a row for each. Its columns are the
+        same tokens, or else the first places of a `memory`, in which these tokens take `places`. On a GPU no
+        shape depends on a value, and no value leaves the card.
         """
         turned = self._heads + self._key_heads
         (cosines, sines), sights = self._turns(depths), self._sights(visible)
@@ -76,19 +80,18 @@ class Llama:
             known = heads[self._heads :]
             if memory is not None and places is not None:
                 known = memory[number].index_copy_(1, places, known)
-            mixed = [self._attend(heads[: self._heads, sight.rows], known, sight) for sight in sights]
-            states = output(torch.cat(mixed) if len(mixed) > 1 else mixed[0]).add_(states)
-            gate, value = up(inner_norm(states)).chunk(2, -1)
-            states = down(silu(gate).mul_(value)).add_(states)
-        return states
-
-    def next_tokens(self, states: torch.Tensor) -> torch.Tensor:
-        """The log-probability of each token after each of some last states."""
+            parts = [self._attend(heads[: self._heads, sight.rows], known, sight) for sight in sights]
+            attended = torch.cat(parts) if len(parts) > 1 else parts[0]
+            if wanted is not None and number == len(self._layers) - 1:
+                attended, states = attended[wanted], states[wanted]
+            states = output(attended).add_(states)
+            for part in states.tensor_split(-(-len(states) // CPU_INNER_ROWS)) if self._on_cpu else [states]:
+                gate, value = up(inner_norm(part)).chunk(2, -1)
+                part.add_(down(silu(gate).mul_(value)))
         return self._head(self._norm(states)).float().log_softmax(-1)
 
     def _turns(self, depths: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
-        steps = torch.arange(0, self._width, 2, device=depths.device, dtype=torch.float32) / self._width
-        angles = depths[:, None] * (1 / self._base**steps)
+        angles = depths[:, None] * self._rates
         cosines, sines = angles.cos().to(self.words.dtype), angles.sin().to(self.words.dtype)
         return torch.cat([cosines, cosines], -1), torch.cat([-sines, sines], -1)
 
@@ -98,7 +101,7 @@ class Llama:
             mask = self.words.new_zeros(part.shape).masked_fill_(~part, -torch.inf)
             return _Sight(rows, columns, mask.repeat(self._heads // self._key_heads, 1)[None, None])
 
-        if visible.device.type != "cpu" or len(visible) <= CPU_ROWS:
+        if not self._on_cpu or len(visible) <= CPU_ROWS:
             return [sight(slice(None), slice(visible.shape[1]))]
         parts = [slice(start, start + CPU_ROWS) for start in range(0, len(visible), CPU_ROWS)]
         return [sight(rows, visible[rows].any(0).nonzero()[:, 0]) for rows in parts]
