@@ -43,7 +43,7 @@ def in_torch(tower: Tower) -> Variants:
 
     yield "PyTorch, float32", tower
     ours = Siglip(runtime=Runtime.choose("cpu", "int8"))
-    yield "PyTorch, our int8", lambda pixels: ours._pool(ours._vision(pixels), ours._regions[:1])[:, 0]
+    yield "PyTorch, our int8", lambda pixels: ours._pool(ours._vision(pixels)[0], ours._regions[:1])[:, 0]
     recipe = quantization.Int8DynamicActivationInt8WeightConfig()
     quantization.quantize_((theirs := copy.deepcopy(tower)).vision.encoder, recipe)
     yield "torchao, int8", theirs

@@ -1,6 +1,5 @@
 """Answer a question about a video, and show where in the video the answer came from."""
 
-import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +14,6 @@ if TYPE_CHECKING:
 
 __version__ = "0.2.0"
 __all__ = ["Guide", "InputError", "LocansError", "Pipeline", "Result", "Settings", "Span"]
-
-# PyTorch's threads otherwise spin for milliseconds while they wait for one another. Beside one busy program,
-# that makes an answer many times slower. It is read when PyTorch is imported.
-if "OMP_WAIT_POLICY" not in os.environ:
-    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
 
 # Imported on first use, so that `locans --help` does not wait for torch.
 _LAZY = {

@@ -169,7 +169,7 @@ def test_running_out_of_gpu_memory_is_one_sentence_and_not_the_end(pipeline, ani
 
 
 def test_a_folder_that_holds_no_model_is_one_sentence(tmp_path):
-    with pytest.raises(LocansError, match="it has no config"):
+    with pytest.raises(LocansError, match="cannot be loaded"):
         Pipeline.load(settings=Settings(str(tmp_path), str(tmp_path)))
 
 

@@ -1,7 +1,9 @@
 import copy
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
+from transformers.models.llama.modeling_llama import LlamaConfig, LlamaMLP
 
 from locans.models.loading import int8
 
@@ -37,6 +39,17 @@ def test_the_largest_products_do_not_overflow():
     int8.quantize(quantized := copy.deepcopy(exact))
     inputs = int8._mixed(torch.ones(1, 256))
     assert quantized(inputs)[0].tolist() == pytest.approx([256, -256], rel=0.02)
+
+
+def test_layers_that_run_as_one_keep_their_own_outputs_across_threads():
+    torch.manual_seed(0)
+    exact = LlamaMLP(LlamaConfig(hidden_size=64, intermediate_size=128)).requires_grad_(False)
+    int8.quantize(quantized := copy.deepcopy(exact))
+    inputs = torch.randn(200, 3, 64)
+    assert isinstance(quantized.up_proj, int8.Sibling)
+    with ThreadPoolExecutor(4) as pool:
+        outputs = torch.stack(list(pool.map(quantized, inputs)))
+    assert torch.cosine_similarity(exact(inputs), outputs, -1).min() > 0.998
 
 
 @pytest.mark.parametrize("rows", [1, 5, 200])

@@ -1,15 +1,11 @@
 import numpy as np
 import pytest
 import torch
-from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneration
 
-from locans import Settings
 from locans.media.cache import Cache
 from locans.media.speech.sound import RATE
 from locans.media.video import VideoFile
-from locans.models import hub
 from locans.models.device import Runtime
-from locans.models.networks.whisper import Steps
 from locans.models.speech import decoder as whisper_decoder
 from locans.models.speech.whisper import Whisper
 from locans.spans import Span
@@ -88,21 +84,15 @@ def test_speech_that_gives_no_words_is_reported(whisper, tmp_path, cache, monkey
     assert heard.unheard == [pytest.approx((7.25, 9.8), abs=0.3)]
 
 
-def test_the_network_agrees_with_the_library():
-    decoder, folder = (
-        Whisper(runtime=Runtime.choose("cpu", "float32")).decoder,
-        hub.fetch(Settings.transcriber),
-    )
-    model = WhisperForConditionalGeneration.from_pretrained(folder)
-    mel = WhisperFeatureExtractor.from_pretrained(folder)(
-        narration(), sampling_rate=RATE, return_tensors="pt"
-    )
+def test_the_steps_agree_with_the_library():
+    decoder = Whisper(runtime=Runtime.choose("cpu", "float32")).decoder
     ids = [50258, 50259, 50359, 50363, 6776, 264]
     with torch.inference_mode():
-        steps = Steps(decoder._writer, decoder._listener(narration()), decoder._heads)
+        heard = decoder._encode(narration())
+        steps = whisper_decoder._Steps(decoder._model, heard, decoder._heads)
         ours = [steps.take(part)[0] for part in (ids[:1], ids[1:5], ids[5:])]
-        theirs = model(**mel, decoder_input_ids=torch.tensor([ids])).logits
-    assert torch.allclose(torch.stack(ours), theirs[0, [0, 4, 5]], atol=1e-2)
+        theirs = decoder._model(encoder_outputs=(heard[None],), decoder_input_ids=torch.tensor([ids])).logits
+    assert torch.allclose(torch.stack(ours), theirs[0, [0, 4, 5]], atol=1e-3)
 
 
 def test_a_loop_is_told_from_repeated_words():

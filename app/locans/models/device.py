@@ -1,8 +1,7 @@
 """Where the models run, and in what precision."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -46,8 +45,6 @@ class Runtime:
             raise InputError(f"The precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.")
         if precision == "int8" and not (kind == "cpu" and int8.available()):
             raise InputError("The int8 precision needs an x86 CPU with AVX2.")
-        if kind == "cuda":  # cuDNN's attention makes a plan for each new length, which is slow
-            torch.backends.cuda.enable_cudnn_sdp(False)
         _keep_freed_memory()
         return cls(torch.device(device), precision)
 
@@ -86,7 +83,7 @@ class Runtime:
         logging.set_verbosity_error()  # the published configs draw warnings that no user can act on
         logging.disable_progress_bar()
         try:
-            with loading_explained(folder):
+            with out_of_memory_explained():
                 model = architecture.from_pretrained(
                     folder,
                     dtype=self.dtype,
@@ -95,6 +92,11 @@ class Runtime:
                     use_kernels=False,  # which would be fetched from the hub
                     **options,
                 )
+        except LocansError:
+            raise
+        except Exception as error:  # transformers and safetensors raise many kinds
+            cause = str(error).partition("\n")[0].rstrip(".")
+            raise LocansError(f"The model in {folder} cannot be loaded: {cause}.") from error
         finally:
             logging.set_verbosity(verbosity)
             if bars:
@@ -104,13 +106,7 @@ class Runtime:
     def place(self, module: Any) -> Any:
         """Quantise a loaded model if the precision says so, and move it to the device."""
         if self.precision == "int8":
-            key = (
-                "int8",
-                hub.fingerprint(Path(module.name_or_path)),
-                type(module).__name__,
-                "apart",
-                int8.RECIPE,
-            )
+            key = "int8", hub.fingerprint(Path(module.name_or_path)), type(module).__name__, int8.RECIPE
             int8.quantize(module, partial(stored, key))
             _map_again(module)
         with out_of_memory_explained():
@@ -144,18 +140,6 @@ class Runtime:
         mean, std = (torch.tensor(preprocessing[k], device=self.device) for k in ("image_mean", "image_std"))
         scaled = torch.cat(batches) * preprocessing["rescale_factor"]
         return ((scaled - mean[:, None, None]) / std[:, None, None]).to(self.dtype)
-
-
-@contextmanager
-def loading_explained(folder: Path) -> Iterator[None]:
-    try:
-        with out_of_memory_explained():
-            yield
-    except LocansError:
-        raise
-    except Exception as error:  # transformers and safetensors raise many kinds
-        cause = "it lacks " * isinstance(error, KeyError) + str(error).partition("\n")[0].rstrip(".")
-        raise LocansError(f"The model in {folder} cannot be loaded: {cause}.") from error
 
 
 def _keep_freed_memory() -> None:

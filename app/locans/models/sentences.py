@@ -1,18 +1,17 @@
 """A sentence encoder: texts as unit vectors that lie close when they mean the same."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import torch
 from tokenizers import Tokenizer
+from transformers import AutoModel
 
 from locans.media.cache import Cache
-from locans.media.files import read_json
 from locans.models import hub
+from locans.models.attention import of_any_length
 from locans.models.device import Runtime
-from locans.models.loading.weights import reading
-from locans.models.networks import bert
 from locans.settings import MINILM
 
 LONGEST = 96  # tokens
@@ -24,18 +23,19 @@ class Sentences:
         folder = hub.fetch(name)
         self.runtime = runtime or Runtime.choose()
         self.key = (hub.fingerprint(folder), self.runtime.key)  # for the cache
-        self._states, config = _network(folder, self.runtime), read_json(folder / "config.json")
-        self.width: int = config.get("hidden_size") or config["dim"]
+        self._model = self.runtime.place(self.runtime.load(AutoModel, folder))
+        self.width: int = self._model.config.hidden_size
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.encode_special_tokens = True
         self._tokenizer.enable_truncation(LONGEST)
-        self._tokenizer.enable_padding(pad_id=config.get("pad_token_id") or 0)
+        self._tokenizer.enable_padding(pad_id=self._model.config.pad_token_id)
 
     @torch.inference_mode()
     def embed_words(self, words: Sequence[str]) -> np.ndarray:
         """(1 + words, width) unit vectors: the sentence, and then each word as it is used there."""
         encoded = self._tokenizer.encode(list(words), is_pretokenized=True)
-        tokens = self._states(**bert.inputs([encoded], self.runtime.device))[0].float().cpu()
+        ids = torch.tensor([encoded.ids], device=self.runtime.device)
+        tokens = self._tokens(input_ids=ids)[0].cpu()
         rows = torch.tensor([0 if word is None else 1 + word for word in encoded.word_ids])
         sums = torch.zeros(1 + len(words), self.width).index_add(0, rows, tokens)
         sums[0] = tokens.sum(0)
@@ -52,19 +52,14 @@ class Sentences:
         order = sorted(range(len(texts)), key=lambda i: len(texts[i]))  # so that a batch needs little padding
         for start in range(0, len(order), BATCH):
             chosen = order[start : start + BATCH]
-            inputs = bert.inputs(
-                self._tokenizer.encode_batch([texts[i] for i in chosen]), self.runtime.device
-            )
-            total = (self._states(**inputs).float() * inputs["attention_mask"][..., None]).sum(1)
+            encoded = self._tokenizer.encode_batch([texts[i] for i in chosen])
+            ids = torch.tensor([e.ids for e in encoded], device=self.runtime.device)
+            mask = torch.tensor([e.attention_mask for e in encoded], device=self.runtime.device)
+            tokens = self._tokens(input_ids=ids, attention_mask=mask)
+            total = (tokens * mask[..., None]).sum(1)
             vectors[chosen] = torch.nn.functional.normalize(total, dim=-1).cpu().numpy()
         return vectors
 
-
-def _network(folder: Path, runtime: Runtime) -> Callable[..., torch.Tensor]:
-    if bert.is_bert(folder):
-        with reading(folder, runtime) as weights:
-            return bert.Bert(weights)
-    from transformers import AutoModel
-
-    model = runtime.place(runtime.load(AutoModel, folder))
-    return lambda **inputs: model(**inputs).last_hidden_state
+    def _tokens(self, **inputs: torch.Tensor) -> torch.Tensor:
+        with of_any_length(self.runtime.device):
+            return self._model(**inputs).last_hidden_state.float()

@@ -7,14 +7,13 @@ from pathlib import Path
 import numpy as np
 import torch
 from tokenizers import Encoding
+from transformers import AutoModel
 
 from locans.errors import LocansError
 from locans.media.files import read_json
-from locans.models import hub
+from locans.models import attention, hub
 from locans.models.device import Runtime
 from locans.models.loading.vocabulary import Vocabulary
-from locans.models.loading.weights import reading
-from locans.models.networks.towers import PictureTower, Pooling, TextTower
 from locans.settings import SIGLIP
 
 CORE_BATCH, CPU_BATCH, GPU_BATCH = 4, 8, 64  # pictures
@@ -26,21 +25,19 @@ class Siglip:
         folder = hub.fetch(name)
         self.runtime = runtime or Runtime.choose()
         self.key = (hub.fingerprint(folder), self.runtime.key)  # for the cache
-        if hub.model_type(folder) != "siglip":
+        model = self.runtime.load(AutoModel, folder, attn_implementation=attention.for_encoders(self.runtime))
+        if model.config.model_type != "siglip":
             raise LocansError(f"{name} is not a SigLIP2 model of fixed resolution.")
-        with reading(folder, self.runtime) as weights:
-            vision, text = (weights.config.get(f"{part}_config") or {} for part in ("vision", "text"))
-            self._vision = PictureTower(weights, "vision_model", vision)
-            self._pool = Pooling(weights, "vision_model.head", vision)
-            self._text = TextTower(weights, "text_model", text)
-            self.scale = float(weights.published["logit_scale"].float().exp())
-            self.bias = float(weights.published["logit_bias"])
-        self.width: int = self._vision.width
-        self.size: tuple[int, int] = (self._vision.side,) * 2
+        self.scale, self.bias = float(model.logit_scale.exp()), float(model.logit_bias)
+        self.width: int = model.config.vision_config.hidden_size
+        self.size: tuple[int, int] = (model.config.vision_config.image_size,) * 2
         self.batch = CPU_BATCH if self.runtime.on_cpu else GPU_BATCH
         self._preprocessing = read_json(folder / "preprocessor_config.json")
-        self._regions = _outside_regions(self._vision.grid)
-        self._vocabulary, self._length = Vocabulary(folder), self._text.length
+        self.runtime.place(model)
+        self._vision, self._text = model.vision_model, model.text_model
+        self._head, self._vision.use_head = self._vision.head, False
+        self._regions = _outside_regions(self.size[0] // model.config.vision_config.patch_size)
+        self._vocabulary, self._length = Vocabulary(folder), model.config.text_config.max_position_embeddings
 
     @torch.inference_mode()
     def embed_images(self, images: Iterable[np.ndarray]) -> np.ndarray:
@@ -54,7 +51,8 @@ class Siglip:
 
     def _pooled(self, images: Iterable[np.ndarray], hidden: torch.Tensor) -> Iterator[torch.Tensor]:
         def embed(some: list[np.ndarray]) -> torch.Tensor:
-            patches = self._vision(self.runtime.pixels(some, self._preprocessing, self.size))
+            pixels = self.runtime.pixels(some, self._preprocessing, self.size)
+            patches = self._vision(pixel_values=pixels).last_hidden_state
             parts = patches.split(1 if self.runtime.on_cpu else len(some))  # so none depends on the others
             return torch.cat([self._pool(part, hidden) for part in parts])
 
@@ -62,12 +60,20 @@ class Siglip:
         while batch := list(islice(pictures, self.batch)):
             yield self.runtime.in_batches(embed, batch, CORE_BATCH)
 
+    def _pool(self, tokens: torch.Tensor, hidden: torch.Tensor) -> torch.Tensor:
+        """The model's own pooling head, once for each row of `hidden`, which marks patches to leave out."""
+        head = self._head
+        probes = head.probe.expand(len(tokens), len(hidden), -1)
+        tokens = tokens.transpose(0, 1).contiguous().transpose(0, 1)  # the attention is 3x faster on this
+        pooled = head.attention(probes, tokens, tokens, attn_mask=hidden.to(tokens.device))[0]
+        return pooled + head.mlp(head.layernorm(pooled))
+
     @torch.inference_mode()
     def embed_texts(self, texts: Sequence[str]) -> np.ndarray:
         """(n, width) unit vectors."""
         ids = torch.tensor([encoding.ids for encoding in self._encode(texts)])
-        batches = ids.split(2 * self.batch) if texts else ()
-        return self._units([self._text(batch)[:, 0] for batch in batches])
+        batches = ids.to(self.runtime.device).split(2 * self.batch) if texts else ()
+        return self._units([self._text(input_ids=batch).pooler_output for batch in batches])
 
     def _encode(self, texts: Sequence[str]) -> list[Encoding]:
         """It was trained on lower-case text padded to its full length, and reads the last position."""

@@ -11,17 +11,16 @@ from pathlib import Path
 import numpy as np
 import torch
 from tokenizers import Tokenizer
+from transformers import AutoModelForImageTextToText
 
 from locans.errors import LocansError
 from locans.media.files import read_json
-from locans.models import hub
+from locans.models import attention, hub
+from locans.models.answerers import llama
 from locans.models.answerers.prefix_tree import PrefixTree
 from locans.models.answerers.steps import Chosen, Steps
 from locans.models.device import Runtime
 from locans.models.loading import int8
-from locans.models.loading.weights import reading
-from locans.models.networks.llama import Llama
-from locans.models.networks.towers import PictureTower
 from locans.settings import SMOLVLM
 
 END = "<end_of_utterance>"
@@ -56,16 +55,16 @@ class SmolVlm:
         """`side` is the frames' size in pixels, rounded to whole tokens and capped at the model's own."""
         folder = hub.fetch(name)
         self.runtime = runtime or Runtime.choose()
-        with reading(folder, self.runtime) as weights:
-            config, text = weights.config, weights.config.get("text_config") or {}
-            if (config["model_type"], text.get("model_type", "llama")) != ("smolvlm", "llama"):
-                raise LocansError(f"{name} is not a SmolVLM2 model.")
-            self._group = config.get("scale_factor", 2)  # patches along each side of a token
-            vision = {"num_attention_heads": 16} | config["vision_config"]
-            self._tower = PictureTower(weights, "model.vision_model", vision, side, self._group)
-            self._connector = weights.linear("model.connector.modality_projection.proj")
-            self._llama = Llama(weights, "model.text_model", "lm_head", text)
-        self.side = self._tower.side
+        ways = {"vision_config": attention.for_encoders(self.runtime), "text_config": llama.ATTENTION}
+        model = self.runtime.load(AutoModelForImageTextToText, folder, attn_implementation=ways)
+        config = model.config
+        if (config.model_type, config.get_text_config().model_type) != ("smolvlm", "llama"):
+            raise LocansError(f"{name} is not a SmolVLM2 model.")
+        token_side = config.vision_config.patch_size * config.scale_factor
+        native = config.vision_config.image_size
+        self.side: int = max(1, round(min(side or native, native) / token_side)) * token_side
+        self._model = self.runtime.place(model)
+        self._llama = llama.Llama(model.model.text_model, model.lm_head)
         self.key = (hub.fingerprint(folder), self.runtime.key, self.side)  # for the cache
         self.batch = CPU_BATCH if self.runtime.on_cpu else GPU_BATCH
         self._preprocessing = read_json(folder / "preprocessor_config.json")
@@ -82,11 +81,11 @@ class SmolVlm:
         return torch.cat([self.runtime.in_batches(self._tokens, b) for b in batches]).float().cpu().numpy()
 
     def _tokens(self, pictures: list[np.ndarray]) -> torch.Tensor:
-        """Each square group of patches makes one."""
-        pixels = self.runtime.pixels(pictures, self._preprocessing, (self.side, self.side))
-        across = self._tower.grid // self._group, self._group
-        squares = self._tower(pixels).unflatten(1, 2 * across).transpose(2, 3)
-        return self._connector(squares.flatten(3).flatten(1, 2))
+        pixels, parts = (
+            self.runtime.pixels(pictures, self._preprocessing, (self.side, self.side)),
+            self._model.model,
+        )
+        return parts.connector(parts.vision_model(pixels).last_hidden_state)
 
     @torch.inference_mode()
     def log_likelihoods(self, frames: np.ndarray, exchanges: Sequence[Exchange]) -> list[np.ndarray]:
@@ -130,7 +129,8 @@ class SmolVlm:
 
     def warm(self, frames: int) -> None:
         """Do now what would slow the first answer from so many frames: packing, or a GPU's first launches."""
-        int8.pack(self._llama.layers)
+        int8.pack(self._model.model.text_model)
+        int8.pack(self._model.lm_head)
         if self.runtime.has_graphs:
             seen = self.see(np.zeros((frames, self.side, self.side, 3), np.uint8))
             self.log_likelihoods(seen, [Exchange("Why?", reply=" Yes")])

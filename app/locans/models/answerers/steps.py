@@ -7,7 +7,7 @@ import logging
 
 import torch
 
-from locans.models.networks.llama import Llama
+from locans.models.answerers.llama import Llama
 
 WARMING_STEPS = 2  # before a capture, in which the libraries choose their kernels and reserve memory
 

@@ -12,7 +12,7 @@ from locans.models.answerers.smolvlm import Exchange, SmolVlm, Writing
 from locans.text.language import is_english
 
 CPU_FRAMES, GPU_FRAMES = 3, 8  # more gained little on a CPU
-CPU_VIEWS, GPU_VIEWS = 6, 32  # that are answered together, during which nothing can be cancelled
+CPU_VIEWS, GPU_VIEWS = 4, 32  # that are answered together, during which nothing can be cancelled
 MOST_TOKENS = 60  # of a free answer
 ROTATIONS = 5  # orders in which the options are put, at most
 WORDING_WEIGHT = 0.5  # of an option's mean log-probability as a free answer

@@ -7,8 +7,9 @@ product is unchanged. Nothing is calibrated, and no token's result depends on th
 """
 
 import operator
+import threading
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, reduce
 from typing import Any
@@ -31,6 +32,15 @@ RECIPE = (1, BLOCK, INPUT_LEVELS, WEIGHT_LEVELS)  # for cache keys; count the fi
 HADAMARD = (
     reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * (BLOCK.bit_length() - 1)) / BLOCK**0.5
 )
+
+# Layers that read the same input, in the order that their parent calls them. They run as one.
+ATTENTION = ("q_proj", "k_proj", "v_proj")
+SIBLINGS = {
+    "SiglipAttention": ATTENTION,
+    "SmolVLMVisionAttention": ATTENTION,
+    "LlamaAttention": ATTENTION,
+    "LlamaMLP": ("gate_proj", "up_proj"),
+}
 
 
 def available() -> bool:
@@ -76,13 +86,11 @@ class Int8Linear(nn.Module):
     for it takes a second, so a layer does that only once it has paid.
     """
 
-    levels: torch.Tensor  # these three come from `fill`
-    steps: torch.Tensor
-    zeros: torch.Tensor
-
-    def __init__(self, bias: torch.Tensor | None) -> None:
+    def __init__(self, linears: Sequence[nn.Linear], levels: torch.Tensor, steps: torch.Tensor) -> None:
         super().__init__()
-        self.bias = bias
+        self.levels, self.steps, self.zeros = levels, steps, torch.zeros(len(steps), dtype=torch.long)
+        self.widths = [linear.out_features for linear in linears]
+        self.bias = None if linears[0].bias is None else torch.cat([each.bias.detach() for each in linears])
         self._plain: torch.Tensor | None = None
         self._packed: torch.ScriptObject | None = None
         self._short_calls = 0
@@ -125,37 +133,53 @@ class Int8Linear(nn.Module):
         )
 
 
-def integers(weights: Mapping[str, Sequence[torch.Tensor]]) -> Tensors:
-    """What `fill` needs for each name's layers."""
+class Sibling(nn.Module):
+    """One layer's share of an `Int8Linear`. The first sibling runs it, and leaves the others their shares."""
 
-    def joined(name: str) -> Tensors:
-        parts = [_quantized(rows.float()) for weight in weights[name] for rows in weight.split(ROWS)]
-        levels, steps = map(torch.cat, zip(*parts, strict=True))
-        return {name: levels, f"{name} steps": steps}
+    _left = threading.local()
 
-    return reduce(operator.ior, _side_by_side(joined, weights), {})
+    def __init__(self, whole: Int8Linear | None) -> None:
+        super().__init__()
+        self.whole = whole
 
-
-def fill(layers: Mapping[str, Int8Linear], tensors: Tensors) -> None:
-    for name, layer in layers.items():
-        layer.levels, layer.steps = tensors[name], tensors[f"{name} steps"]
-        layer.zeros = torch.zeros(len(layer.steps), dtype=torch.long)
+    def forward(self, inputs: torch.Tensor) -> torch.Tensor:
+        if self.whole is not None:
+            self._left.inputs, self._left.shares = (
+                inputs,
+                list(self.whole(inputs).split(self.whole.widths, -1)),
+            )
+        assert inputs is self._left.inputs, "siblings must read the same input"
+        return self._left.shares.pop(0)
 
 
 def quantize(model: nn.Module, keep: Callable[[Callable[[], Tensors]], Tensors] = operator.call) -> None:
     """Replace the model's linear layers in place. `keep` gets the slow part, whose result it may remember."""
-    layers, weights = {}, {}
-    for path, child in list(model.named_modules()):
-        if type(child) is nn.Linear and child.in_features % BLOCK == 0:
-            layers[path] = Int8Linear(None if child.bias is None else child.bias.detach().clone())
-            weights[path] = [child.weight.detach()]
-            model.set_submodule(path, layers[path])
-    fill(layers, keep(lambda: integers(weights)))
+    groups: dict[str, tuple[nn.Module, Sequence[str]]] = {}
+    for path, parent in model.named_modules():
+        siblings = SIBLINGS.get(type(parent).__name__, ())
+        for name, child in list(parent.named_children()):
+            if type(child) is nn.Linear and child.in_features % BLOCK == 0 and name not in siblings[1:]:
+                groups[f"{path}.{name}"] = parent, siblings if name in siblings else (name,)
+            elif type(child).__name__ == "GELUTanh":
+                setattr(parent, name, nn.GELU())  # equal within rounding, and 3x faster on a CPU
+    linears = {path: [getattr(parent, name) for name in names] for path, (parent, names) in groups.items()}
+
+    def integers(path: str) -> Tensors:
+        parts = [_quantized(rows) for each in linears[path] for rows in each.weight.detach().split(ROWS)]
+        levels, steps = map(torch.cat, zip(*parts, strict=True))
+        return {path: levels, f"{path} steps": steps}
+
+    tensors = keep(lambda: reduce(operator.ior, _side_by_side(integers, groups), {}))
+    for path, (parent, names) in groups.items():
+        whole = Int8Linear(linears[path], tensors[path], tensors[f"{path} steps"])
+        setattr(parent, names[0], whole if len(names) == 1 else Sibling(whole))
+        for name in names[1:]:
+            setattr(parent, name, Sibling(None))
 
 
-def pack(layers: Iterable[object]) -> None:
+def pack(model: nn.Module) -> None:
     """Make a model that will write many tokens fast from its first one."""
-    _side_by_side(Int8Linear.pack, [layer for layer in layers if isinstance(layer, Int8Linear)])
+    _side_by_side(Int8Linear.pack, [layer for layer in model.modules() if isinstance(layer, Int8Linear)])
 
 
 def _side_by_side(work: Callable[[Any], Any], items: Iterable[Any]) -> list[Any]:

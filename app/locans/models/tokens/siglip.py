@@ -15,7 +15,9 @@ class SiglipTokens(Siglip):
         rows = []
         for start in range(0, len(texts), size := 4 * self.batch):
             encodings = self._encode(texts[start : start + size])
-            ids = torch.tensor([e.ids for e in encodings])
-            states = self._units([self._text(ids)])
+            output = self._text(
+                input_ids=torch.tensor([e.ids for e in encodings], device=self.runtime.device)
+            )
+            states = self._units([torch.cat([output.pooler_output[:, None], output.last_hidden_state], 1)])
             rows += [s[: 1 + sum(e.attention_mask)].copy() for s, e in zip(states, encodings, strict=True)]
         return rows
