@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import torch
+from transformers import WhisperForConditionalGeneration
 
 from locans.media.cache import Cache
 from locans.media.speech.sound import RATE
@@ -91,7 +92,9 @@ def test_the_steps_agree_with_the_library():
         heard = decoder._encode(narration())
         steps = whisper_decoder._Steps(decoder._model, heard, decoder._heads)
         ours = [steps.take(part)[0] for part in (ids[:1], ids[1:5], ids[5:])]
-        theirs = decoder._model(encoder_outputs=(heard[None],), decoder_input_ids=torch.tensor([ids])).logits
+        mel = decoder._features(narration(), sampling_rate=RATE, return_tensors="pt")
+        model = WhisperForConditionalGeneration.from_pretrained(decoder._model.name_or_path)
+        theirs = model(**mel, decoder_input_ids=torch.tensor([ids])).logits
     assert torch.allclose(torch.stack(ours), theirs[0, [0, 4, 5]], atol=1e-3)
 
 
