@@ -27,6 +27,7 @@ import psutil
 from footage import join, loop
 
 from locans import Settings
+from locans.cli import wait_without_spinning
 from locans.resources import shipped
 
 VIDEOS = ["10s", "34s", "speech", "4k", "10min", "1h"]
@@ -174,6 +175,7 @@ def main() -> None:
     add("--no-stock", action="store_true", help="time only the default settings")
     add("--random-weights", action="store_true", help="of the real shapes, so that nothing is downloaded")
     arguments = parser.parse_args()
+    wait_without_spinning()  # on both sides
     names, settings = arguments.names, Settings()
     data = Path(names.pop(0)) if names and names[0] not in VIDEOS else None
     possible = [name for name in VIDEOS if name != "speech" or (data and not arguments.random_weights)]

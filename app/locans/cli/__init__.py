@@ -45,7 +45,7 @@ def _options(
     pass
 
 
-def _wait_without_spinning() -> None:
+def wait_without_spinning() -> None:
     """PyTorch's threads otherwise spin for milliseconds while they wait for one another. Beside one busy
     program, that makes an answer many times slower. The variable is read when PyTorch is imported.
     """
@@ -54,7 +54,7 @@ def _wait_without_spinning() -> None:
 
 
 def main() -> None:
-    _wait_without_spinning()
+    wait_without_spinning()
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot hold every script
         sys.stdout.reconfigure(errors="backslashreplace")
     with exiting_on_bad_input():
@@ -63,7 +63,7 @@ def main() -> None:
 
 def site_from(arguments: list[str]) -> Site:
     """What `locans serve` would launch with these arguments."""
-    _wait_without_spinning()
+    wait_without_spinning()
     sites: list[Site] = []
     try:
         with exiting_on_bad_input():
