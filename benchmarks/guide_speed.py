@@ -64,8 +64,9 @@ def main(photo: Path | None = None, script: Path | None = None, pdf: Path | None
             time_appliance(guide, Materials.read(script=script, photo=photo))
         if pdf:
             manual = guide.open(Materials.read(script=pdf))
-            timed(f"Reading and indexing {pdf.name}", lambda: guide.study(manual))
-            timed("A question", lambda: guide.ask(manual, FIRST))
+            studied = timed(f"Reading and indexing {pdf.name}", lambda: guide.study(manual))
+            timed(f"A question, on {len(studied.passages)} passages", lambda: guide.ask(manual, FIRST))
+            timed("One in several parts", lambda: guide.ask(manual, FURTHER))
 
 
 if __name__ == "__main__":

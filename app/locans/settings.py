@@ -14,7 +14,8 @@ WHISPER = "openai/whisper-base"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 DETR = "facebook/detr-resnet-50"
 ROBERTA = "deepset/tinyroberta-squad2"
-RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+MPNET = "sentence-transformers/all-mpnet-base-v2"
+RERANKER = "mixedbread-ai/mxbai-rerank-xsmall-v1"
 
 # What the papers' networks are trained on.
 BERT = "google-bert/bert-base-uncased"
@@ -29,7 +30,8 @@ REVISIONS = {
     MINILM: "1110a243fdf4706b3f48f1d95db1a4f5529b4d41",
     DETR: "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b",
     ROBERTA: "12b287c9df677e28b07f0a023850dba68c997dbf",
-    RERANKER: "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    MPNET: "e8c3b32edf5434bc2275fc9bab85f82640a19130",
+    RERANKER: "b5c6e9da73abc3711f593f705371cdbe9e0fe422",
     BERT: "86b5e0934494bd15c9632b12f734a8a67f723594",
     RESNET: "767268603ca0cb0bfe326fa87277f19c419566ef",
 }
@@ -48,6 +50,7 @@ class Settings:
     frame_side: int | None = None  # of those frames, in pixels
     encoder: str = MINILM  # compares sentences by their meaning
     reader: str = ROBERTA  # finds the answer in what is said or written
+    retriever: str = MPNET  # finds the passages of a manual that are like a question
     reranker: str = RERANKER  # reads a question and a passage of a manual together
     detector: str = DETR  # counts things in view
     weights: str | None = None  # a folder that `locans fit` wrote, whose weights go before the shipped ones

@@ -38,7 +38,9 @@ def test_the_command_prints_what_the_library_gives(guide, oven, tmp_path):
     assert printed == guide.plan("Heat a pizza", **oven).to_dict()
     assert printed["steps"][0]["buttons"] == [{"name": "pizza", "box": [250, 10, 50, 50]}]
     assert (printed["found"], printed["steps"][0]["span"], printed["engine"]) == (True, None, "pretrained")
-    assert "once for each slice" in pdf_texts(tmp_path / "c.pdf")[0]
+    (card,) = pdf_texts(tmp_path / "c.pdf")
+    assert "once for each slice" in card
+    assert "defrost" in card  # the diagram has the whole panel
     assert read_buttons(tmp_path / "new.csv") == read_buttons(oven["buttons"])
     with pytest.raises(InputError, match="exists"):
         run("Heat a pizza", *files, "--save-buttons", oven["buttons"])

@@ -91,9 +91,13 @@ def test_the_procedure_is_whole_with_what_is_not_needed_marked(guide):
     assert steps[3].candidates[0].button.name == "timer"
 
 
-def test_a_procedure_that_is_referred_to_follows_with_its_warning(guide):
+@pytest.mark.parametrize(
+    "step",
+    ["Empty the boiler as described in “Draining the circuit”.", "Empty and drain the circuit (page 7)."],
+)
+def test_a_procedure_that_is_referred_to_follows_with_its_warning(guide, step):
     text = (
-        "# Descaling\n\n1. Empty the boiler as described in “Draining the circuit”.\n"
+        f"# Descaling\n\n1. {step}\n"
         "2. Pour in the descaler.\n3. Press Clean.\n\n# Making coffee\n\nPress Brew.\n\n"
         "# Draining the circuit\n\nWARNING: The water is hot.\n\n"
         "1. Put a jug under the spout.\n2. Press Steam.\n"

@@ -8,7 +8,7 @@ from locans.guide.reading.sections import sections_of
 from locans.media.cache import Cache
 from locans.media.pdf import PdfFile
 from locans.media.script import parse_script
-from pdfs import column, cooker, heading, write_pdf
+from pdfs import column, cooker, heading, rule, write_pdf
 
 DELAY = ["Press the Power button.", "Press the Delay button to add hours.", "Press the Start button."]
 LOCK = ["Close the door.", "Hold the Lock button for 3 seconds.", "Wait for the key symbol."]
@@ -116,3 +116,49 @@ def test_a_section_has_the_warnings_that_open_its_chapter():
         "Remove the fuses.",
     ]
     assert sections["Door"].inherited == ()
+
+
+def test_precautions_hold_for_the_sections_after_them_in_their_chapter():
+    text = "# Care\n## Precautions\nNever touch the blade.\n"
+    text += "## Changing it\n1. Lift the guard.\n# Use\nPress Start."
+    sections = written(text)
+    assert [s.text for s in sections["Changing it"].inherited] == ["Never touch the blade."]
+    assert sections["Use"].inherited == ()
+
+
+def test_every_part_of_a_long_section_has_its_boxed_warning():
+    prose = "\n\n".join(
+        f"Wipe shelf {n} with a damp cloth, and leave it in the sun to dry." for n in range(60)
+    )
+    text = f"# Cleaning\n\n{prose}\n\nWARNING: The walls are hot."
+    first, last = sections_of(read_markdown(parse_script(text)))
+    assert first.inherited == last.sentences[-1:]
+    assert (first.inherited[0].text, last.inherited) == ("The walls are hot.", ())
+
+
+def ruled(*rows, bold_first=False):
+    page = [*heading(50, 780, "Table"), *rule(765)]
+    for n, cells in enumerate(rows):
+        for x, text in zip((50, 300), cells, strict=True):
+            page += column(x, text, top=750 - 25 * n, bold=bold_first and not n) if text else []
+        page += rule(740 - 25 * n)
+    return page
+
+
+def test_a_first_row_of_values_does_not_name_the_columns(tmp_path):
+    page = ruled(("Height", "850 mm"), ("Width", "600 mm"), ("Capacity", "58 l"))
+    read = texts(printed(write_pdf(tmp_path / "a.pdf", page)))
+    assert read == {"Height": ["850 mm"], "Width": ["600 mm"], "Capacity": ["58 l"]}
+
+
+def test_a_row_goes_on_where_its_first_cell_is_empty_and_the_heads_are_no_row(tmp_path):
+    rows = ("It leaks", "Tighten the hose."), ("", "Replace the seal."), ("It hums", "Level the feet.")
+    page = ruled(("What has gone wrong", "What to do about it"), *rows, bold_first=True)
+    read = texts(printed(write_pdf(tmp_path / "a.pdf", page)))
+    assert read == {"It leaks": ["Tighten the hose.", "Replace the seal."], "It hums": ["Level the feet."]}
+
+
+def test_a_title_on_a_ruled_line_ends_both_columns_above_it(tmp_path):
+    page = [*LEFT, *RIGHT, *heading(50, 680, "Cleaning"), *rule(672), *column(50, "Wipe the door.", top=655)]
+    read = texts(printed(write_pdf(tmp_path / "a.pdf", page)))
+    assert read == {"Delaying the start": DELAY, "Locking the controls": LOCK, "Cleaning": ["Wipe the door."]}

@@ -6,7 +6,7 @@ import manuals as m
 from locans.guide.guide import Guide
 from locans.media.buttons import Layout, write_buttons
 from locans.models.fitted import Fitted
-from locans.settings import MINILM, RERANKER, Settings
+from locans.settings import MPNET, RERANKER, Settings
 from locans.training.fitting.guide.run import fit_guide
 
 pytestmark = pytest.mark.model
@@ -28,7 +28,7 @@ def test_fitted_weights_are_written_and_used(tmp_path):
     )
     fit_guide([tmp_path / "data"], tmp_path / "out", Settings())
 
-    own, shipped = (Fitted.load("guide", (MINILM, RERANKER), place) for place in (tmp_path / "out", None))
+    own, shipped = (Fitted.load("guide", (MPNET, RERANKER), place) for place in (tmp_path / "out", None))
     assert own["rank"] != shipped["rank"]
     guide = Guide.load(settings=Settings(weights=str(tmp_path / "out")))
     plan = guide.plan(

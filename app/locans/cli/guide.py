@@ -71,7 +71,7 @@ def guide(
     if card:
         from locans.figures.card import save_card
 
-        save_card(plan, card)
+        save_card(plan, card, appliance.buttons)
 
 
 def _describe(plan: "Plan") -> str:

@@ -35,7 +35,8 @@ from locans.media.photo import Photo
 from locans.media.script import Line
 from locans.media.video import VideoFile
 from locans.models.fitted import Fitted
-from locans.models.loader import Models
+from locans.models.loader import LOADING, Models, shared
+from locans.models.sentences import Sentences
 from locans.progress import Progress, silent
 from locans.settings import Settings
 from locans.spans import UNCLEAR, Span, listed
@@ -51,7 +52,9 @@ KEPT = 4  # appliances that stay in memory, ready for further questions
 class Guide:
     def __init__(self, models: Models, cache: Cache, ranker: Ranker | None = None) -> None:
         self.models, self.cache, self.ranker = models, cache, ranker
-        self._embed, self._rerank = models.encoder.embed, models.reranker.score  # every question needs both
+        with LOADING:  # every question needs both
+            self.retriever = shared(Sentences, models.settings.retriever, models.runtime)
+        self._rerank = models.reranker.score
         self._read = cached(LRUCache(KEPT), lambda script, pdf, _: (script, pdf), Lock())(self._sections)
         self._opened = cached(LRUCache(KEPT), lambda paths, _: tuple(map(_stamp, paths)), Lock())(
             lambda paths, progress: self.open(Materials.read(*paths), progress)
@@ -72,9 +75,9 @@ class Guide:
     ) -> "Guide":
         """With a checkpoint, the paper's network ranks the panel's buttons for each planned step.
 
-        `speech` (the transcriber), `encoder`, `device` and `precision` override those in `settings`.
+        `speech` (the transcriber), `encoder` (the retriever), `device` and `precision` override `settings`.
         """
-        given = {"transcriber": speech, "encoder": encoder, "device": device, "precision": precision}
+        given = {"transcriber": speech, "retriever": encoder, "device": device, "precision": precision}
         changes: dict[str, Any] = {name: str(value) for name, value in given.items() if value}
         models, cache = Models(replace(settings or Settings(), **changes)), cache or Cache()
         ranker = None
@@ -136,8 +139,8 @@ class Guide:
         manual, settings = self.study(appliance, progress), self.models.settings
         if section is not None and section not in range(len(manual.sections)):
             raise InputError("The instructions have no such section.")
-        weights = Fitted.load(planner.WEIGHTS, (settings.encoder, settings.reranker), settings.weights)
-        plan = planner.Planner(self._embed, self._rerank, weights).plan(question, manual, section)
+        weights = Fitted.load(planner.WEIGHTS, (settings.retriever, settings.reranker), settings.weights)
+        plan = planner.Planner(self.retriever.embed, self._rerank, weights).plan(question, manual, section)
         steps = [replace(step, span=_played(step.span, appliance)) for step in plan.steps]
         notes = [*plan.notes, *appliance.notes]
         if not plan.sure and not (is_english(question) and is_english(manual.sample)):
@@ -211,7 +214,7 @@ class Guide:
         return Manual(sections, operated, names, printed, self._embed_once)
 
     def _embed_once(self, texts: Sequence[str]) -> np.ndarray:
-        return self.models.encoder.embed_once(texts, self.cache)
+        return self.retriever.embed_once(texts, self.cache)
 
 
 def _stamp(path: File) -> Hashable:

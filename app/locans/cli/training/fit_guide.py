@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from locans.cli import options as shared
 from locans.cli.terminal import loading, out, progress_bar
-from locans.settings import MINILM, RERANKER, Settings
+from locans.settings import MPNET, RERANKER, Settings
 
 
 def guide(
@@ -15,7 +15,7 @@ def guide(
     folder: Annotated[Path, Option("--out", help="Where to write the weights, for --weights.")] = Path(
         "weights"
     ),
-    encoder: Annotated[str, Option(help="A sentence encoder.", rich_help_panel=shared.MODELS)] = MINILM,
+    encoder: Annotated[str, Option(help="A sentence encoder.", rich_help_panel=shared.MODELS)] = MPNET,
     reranker: Annotated[str, Option(help="A cross-encoder.", rich_help_panel=shared.MODELS)] = RERANKER,
     device: shared.Device = None,
     precision: shared.Precision = None,
@@ -26,6 +26,6 @@ def guide(
         with loading():
             from locans.training.fitting.guide.run import fit_guide
 
-        settings = Settings(encoder=encoder, reranker=reranker, device=device, precision=precision)
+        settings = Settings(retriever=encoder, reranker=reranker, device=device, precision=precision)
         lines = fit_guide(data, folder, settings, progress)
     out.print("\n".join(lines), soft_wrap=True)

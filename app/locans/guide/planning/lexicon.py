@@ -34,16 +34,15 @@ class Term:
     rarity: float  # in the manual: its inverse document frequency
     likeness: dict[str, float]  # of the manual's nearest stems, from 0 to 1
 
-    def found(self, stems: Set[str], exactly: bool = False) -> float:
-        if exactly or self.stem in stems:
-            return float(self.stem in stems)
-        return max((share for other, share in self.likeness.items() if other in stems), default=0.0)
+    def found(self, stems: Set[str]) -> float:
+        near = (share for other, share in self.likeness.items() if other in stems)
+        return 1.0 if self.stem in stems else max(near, default=0.0)
 
 
-def coverage(terms: Sequence[Term], stems: Set[str], exactly: bool = False) -> float:
+def coverage(terms: Sequence[Term], stems: Set[str]) -> float:
     """The share of a question that a text has words for. Rare words count for more."""
     total = sum(term.rarity for term in terms)
-    return sum(term.rarity * term.found(stems, exactly) for term in terms) / total if total else 0.0
+    return sum(term.rarity * term.found(stems) for term in terms) / total if total else 0.0
 
 
 class Lexicon:

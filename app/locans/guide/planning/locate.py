@@ -3,20 +3,21 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import mean
 
 import numpy as np
 
-from locans.guide.planning.lexicon import Embed, Term, coverage, stems_of
+from locans.guide.controls.names import name_of
+from locans.guide.planning.lexicon import Embed, coverage, stems_of
 from locans.guide.planning.manual import Manual, Passage
 from locans.guide.planning.request import FACT, FAULT, TASK, Request
 from locans.guide.reading.sections import Section
 from locans.guide.reading.sentences import ORDER, WARNING
 from locans.models.fitted import Linear
 
-SHORTLIST = 16  # passages that the reranker reads
+SHORTLIST = 14  # passages that the reranker reads
 MOST_OF_ONE = 3  # of them from one section
 
 _SWITCHING = re.compile(r"\b(?:turn|switch) it (?:on|off)(?=\W*$)", re.IGNORECASE)  # it names no topic
@@ -42,23 +43,29 @@ def shortlist(
     meaning = manual.passage_vectors @ vector
     own_meaning = _apart_from(manual.topic, manual.passage_vectors) @ _apart_from(manual.topic, vector)
     wording = np.array([coverage(terms, passage.stems) for passage in manual.passages])
-    read = _worth_reading((meaning + own_meaning) / 2 + 0.5 * wording, manual, only)
+    read = _worth_reading((meaning + own_meaning) / 2 + 0.3 * wording, manual, only)
     logits = dict(zip(read, rerank(question, [manual.passages[n].text for n in read]).tolist(), strict=True))
+    key_terms = [term for term in terms if 2 * term.rarity >= max(other.rarity for other in terms)]
     matches = []
     for index, (section, inside) in enumerate(zip(manual.sections, manual.within, strict=True)):
         if only in (None, index) and (scored := [n for n in inside if n in logits]):
-            best = max(scored, key=lambda n: logits[n] / 10 + meaning[n])
+            best = max(scored, key=lambda n: logits[n] / 5 + meaning[n])
             if section.kind == "chapter" and only is None and _is_own_task(manual.passages[best], manual):
                 continue
             stems = frozenset[str]().union(*(manual.passages[n].stems for n in inside))
             features = {
-                "reranker": max(logits[n] for n in scored) / 10,
+                "reranker": max(logits[n] for n in scored) / 5,
                 "meaning": float(meaning[inside].max()),
                 "meaning apart from the topic": float(own_meaning[inside].max()),
                 "title's meaning": float(manual.title_vectors[index] @ vector),
-                **_word_features(terms, section, stems, manual.lexicon.stems),
+                "words": coverage(terms, stems),
+                "words in the title": coverage(terms, stems_of(section.title)),
+                "words not in the manual": 1 - coverage(terms, manual.lexicon.stems),
+                "first word": coverage(terms[:1], stems),
+                "key words": min((term.found(stems) for term in key_terms), default=0.0),
                 **_form_features(request, section, manual),
             }
+            features[f"reranker, {FACT}"] = features["reranker"] * (request.kind == FACT)
             matches.append(Match(index, section, manual.passages[best], features))
     return matches
 
@@ -88,46 +95,25 @@ def _worth_reading(scores: np.ndarray, manual: Manual, only: int | None) -> list
     return chosen
 
 
-def _word_features(
-    terms: Sequence[Term], section: Section, stems: Set[str], known: Set[str]
-) -> dict[str, float]:
-    title = stems_of(section.title)
-    rarest = max((term.rarity for term in terms), default=0.0)
-    asked = [max((term.found({word}) for term in terms), default=0.0) for word in title]
-    return {
-        "words": coverage(terms, stems),
-        "key words": min((term.found(stems) for term in terms if term.rarity >= rarest / 2), default=0.0),
-        "exact words": coverage(terms, stems, exactly=True),
-        "words in the title": coverage(terms, title),
-        "words not in the manual": 1 - coverage(terms, known),
-        "least known word": min((term.found(known) for term in terms), default=1.0),
-        "first word": terms[0].found(stems) if terms else 0.0,
-        "least word": min((term.found(stems) for term in terms), default=0.0),
-        "title asked for": sum(asked) / len(asked) if asked else 0.0,
-    }
-
-
 def _form_features(request: Request, section: Section, manual: Manual) -> dict[str, float]:
     """What sort of text it is, against what sort of question."""
-    sentences = section.sentences
-    form = {
-        "orders": mean(sentence.kind == ORDER for sentence in sentences),
-        "controls": float(any(sentence in manual.operations for sentence in sentences)),
-        "row": float(section.kind == "row"),
-    }
-    steps = [manual.operations[s] for s in sentences if s.item and s in manual.operations]
-    controls = {button for operation in steps for button in operation.buttons}
+    sentences, text, is_task = section.sentences, section.text, request.kind == TASK
+    operating = [sentence for sentence in sentences if sentence in manual.operations]
+    controls = {button for s in operating if s.item for button in manual.operations[s].buttons}
+    names = {name_of(button.name) for s in operating for button in manual.operations[s].buttons} - {()}
+    said = {*name_of(request.text)}
     return {
-        **{
-            f"{name}, {kind}": value * (request.kind == kind)
-            for name, value in form.items()
-            for kind in (TASK, FAULT)
-        },
+        "its control is named": max((mean(word in said for word in name) for name in names), default=0.0),
+        "orders, task": mean(s.kind == ORDER for s in sentences) * is_task,
+        "controls, task": bool(operating) * is_task,
+        "row, fault": (section.kind == "row") * (request.kind == FAULT),
         "warns, fact": mean(s.kind == WARNING for s in sentences) * (request.kind == FACT),
-        "controls, with a panel": form["controls"] * bool(manual.names.own),
+        "controls, with a panel": bool(operating) * bool(manual.names.own),
         "tip": float(section.kind == "tip"),
-        "length": math.log(len(section.text) / 500) / 2,
-        "controls for the parts": math.log(len(request.parts)) * math.log1p(len(controls)) / 2,
+        "digits": sum(map(str.isdigit, text)) / len(text),
+        "length": math.log(len(text) / 500),
+        "length, task": math.log(len(text) / 500) * is_task,
+        "controls for the parts": math.log(len(request.parts)) * math.log1p(len(controls)),
     }
 
 
@@ -145,7 +131,6 @@ def doubt_features(request: Request, matches: Sequence[Match], rank: Linear) -> 
         **{name: 3 * best.features[name] for name in own},
         "share": 3 * float(shares[agreeing].sum()),
         "words not in the manual": 3 * best.features["words not in the manual"],
-        "least known word": best.features["least known word"],
         "parts": math.log(len(request.parts)),
         "how": 2.0 * request.asks_how,
         "task": float(request.kind == TASK),

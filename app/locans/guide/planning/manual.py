@@ -16,8 +16,10 @@ from locans.text.stems import words
 
 SHORTEST_HOST = 400  # characters in a section from which a tip may be taken
 PASSAGE = 300  # characters, after which a passage ends with its sentence
+UNNUMBERED = 6  # pages, at most, before the one that is printed as page 1
 
 _REFERS = re.compile(r"\b(?:see|refer to|(?:described|steps) (?:in|under)|as in)\b(.{3,90})", re.I)
+_PAGE = re.compile(r"\b(?:pages?|p\.) ?(\d{1,3})\b", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(?:\.\d+)+")
 _OWN_AIM = re.compile(
     r"^\W*(?:and |or )?(?:to|if|for|when you want)\b|\bto (?!the\b)[a-z]{3,} \w", re.IGNORECASE
@@ -34,7 +36,7 @@ class Passage:
 
     @classmethod
     def of(cls, section: Section, sentences: Sequence[Sentence]) -> "Passage":
-        titles = [title[:80] for title in section.path[-2:]]
+        titles = [*(title[:60] for title in section.path[-2:-1]), *(t[:200] for t in section.path[-1:])]
         text = " ".join(sentence.text for sentence in sentences)
         return cls(tuple(sentences), ": ".join([*titles, text]), stems_of(f"{section.title} {text}"))
 
@@ -51,7 +53,7 @@ class Manual:
         """`printed` has the other words on the panel, such as a dial's programs, by their nearest button."""
         self.operations, self.names = operations, names
         self.printed = {button: stems_of(" ".join(texts)) for button, texts in printed.items()}
-        leaves = [section for section in sections if section.kind != "chapter"]
+        leaves = _leaves(sections)
         tips = [tip for section in leaves for tip in self._tips(section)]
         self.sections = [*sections, *tips]
         self.home = {sentence: section for section in leaves for sentence in section.sentences}
@@ -119,20 +121,36 @@ def _subject(section: Section) -> frozenset[str]:
 
 
 def _references(sections: Sequence[Section]) -> Iterator[tuple[Sentence, Section]]:
-    """Each sentence that sends the reader to a procedure, by its number or by a title that only it has."""
+    """Each sentence that sends the reader to a procedure: by its number, its title or its page."""
     named: dict[str, dict[tuple[str, ...], Section]] = {}
+    about: dict[str, list[tuple[frozenset[str], Section]]] = {}
     for section in (s for s in sections if s.whole and any(one.kind == ORDER for one in s.sentences)):
         title = " ".join(word for word in words(section.title) if not word.isdecimal())
         for name in (title, *_NUMBER.findall(section.title)[:1]):
             named.setdefault(name, {})[section.path] = section  # a chapter comes after its own opening
-    for sentence in (s for section in sections if section.kind != "chapter" for s in section.sentences):
-        if cue := _REFERS.search(sentence.text):
-            said = words(cue[1])
-            phrases = [" ".join(said[a:b]) for a, b in combinations(range(len(said) + 1), 2)]
-            titles = [p for p in phrases if " " in p or p.title() in cue[1] or p.upper() in cue[1]]
-            names = [*_NUMBER.findall(cue[1]), *sorted(titles, key=len, reverse=True)]
-            if len(found := next((named[name] for name in names if name in named), {})) == 1:
-                yield sentence, next(iter(found.values()))
+        about.setdefault(min(subject := _subject(section), default=""), []).append((subject, section))
+    for before, sentence in pairwise(
+        [Sentence(""), *(s for one in _leaves(sections) for s in one.sentences)]
+    ):
+        cue = "".join(_REFERS.findall(sentence.text)[:1])
+        said = words(cue)
+        phrases = [" ".join(said[a:b]) for a, b in combinations(range(len(said) + 1), 2)]
+        titles = [p for p in phrases if " " in p or p.title() in cue or p.upper() in cue]
+        names = [*_NUMBER.findall(cue), *sorted(titles, key=len, reverse=True)]
+        if len(found := next((named[name] for name in names if name in named), {})) == 1:
+            yield sentence, next(iter(found.values()))
+        elif page := _PAGE.search(sentence.text):  # the title's words then stand anywhere before the number
+            stems = stems_of(f"{'' if sentence.opens else before.text} {sentence.text}")
+            near = [
+                (len(subject), other)
+                for subject, other in (pair for word in sorted(stems) for pair in about.get(word, ()))
+                if subject <= stems and all(0 <= p - int(page[1]) <= UNNUMBERED for p in other.pages[:1])
+            ]
+            yield from [(sentence, max(reversed(near), key=lambda pair: pair[0])[1])] if near else ()
+
+
+def _leaves(sections: Sequence[Section]) -> list[Section]:
+    return [section for section in sections if section.kind != "chapter"]
 
 
 def _introduces(before: Sentence, sentence: Sentence) -> bool:

@@ -16,7 +16,7 @@ from locans.guide.reading.sections import Section
 from locans.guide.reading.sentences import Sentence
 from locans.media.buttons import Button
 
-ROLES = ("power", "start", "program", "stop", "plus", "minus")  # what most panels have a control for
+ROLES = ("start", "program", "stop", "plus", "minus")  # what most panels have a control for, beside power
 
 _CONDITIONAL = re.compile(
     r"^\W*(?:and |or )?(?:to|if|for|in case|when you want|during|while)\b|\b(?:can|may|if)\b", re.I
@@ -38,6 +38,11 @@ class Need:
 def is_main(sentence: Sentence) -> bool:
     """Whether it is to be done in any case, and not only on some condition."""
     return not sentence.aside and not _CONDITIONAL.search(sentence.text)
+
+
+def is_power(button: Button) -> bool:
+    """Whether it switches the appliance on, as "Power level" does not."""
+    return synonyms("power") >= {*name_of(button.name)}
 
 
 def needs(request: Request, match: Match, manual: Manual, embed: Embed) -> list[Need]:
@@ -90,7 +95,7 @@ def _place_features(
     main = [sentence for sentence in sentences if is_main(sentence)]
     chooses = bool(main) and all(_CHOOSES.search(sentence.text) for sentence in main)
     words = {word for name in manual.names.of(button) for word in name}
-    role = next((role for role in ROLES if synonyms(role) & words), "other")
+    role = "power" if is_power(button) else next((r for r in ROLES if synonyms(r) & words), "other")
     place = "main" if main else "conditional" if sentences else "elsewhere"
     return {
         place: 1.0,
@@ -98,7 +103,6 @@ def _place_features(
         f"{place}, several parts": float(several),
         "a main choice": float(chooses and role == "other"),
         "a main step": float(any(sentence.item for sentence in main)),
-        "main, and the title is asked for": 2 * bool(main) * match.features["title asked for"],
         "main, and the title means it": 2 * bool(main) * match.features["title's meaning"],
         "in the best passage": float(any(sentence in match.passage.sentences for sentence in sentences)),
         "one of many": bool(sentences) * math.log(max(1, _controls(match.section, manual))),

@@ -7,11 +7,11 @@ from itertools import groupby
 
 import numpy as np
 
-from locans.guide.controls.names import name_of, synonyms
+from locans.guide.controls.names import name_of
 from locans.guide.planning.lexicon import SYNONYM, Embed, coverage, stems_of
 from locans.guide.planning.locate import Match, Rerank, doubt_features, ranked, shortlist
 from locans.guide.planning.manual import Manual
-from locans.guide.planning.needs import Need, is_main, is_refused, needs
+from locans.guide.planning.needs import Need, is_main, is_power, is_refused, needs
 from locans.guide.planning.request import FACT, TASK, Request
 from locans.guide.planning.steps import Group, grouped, is_warning, step_of, with_digits
 from locans.guide.reading.sections import LONGEST, Section
@@ -21,8 +21,8 @@ from locans.media.buttons import Button
 from locans.models.fitted import Fitted
 
 WEIGHTS = "guide"
-COVERED, SURE, NEEDED = 0.5, 0.7, 0.5  # the least fitted chances
-SURE_WITHOUT_KEY_WORD = 0.9  # for a section that lacks one of the question's rare words
+COVERED, SURE, NEEDED = 0.6, 0.8, 0.5  # the least fitted chances
+SURE_WITHOUT_KEY_WORD = 0.85  # for a section that lacks one of the question's rare words
 ALTERNATIVES = 2
 LONGEST_ANSWER = 700  # characters in a section that is an answer as it stands
 MOST_ASIDES = 2  # parts of a question that are located on their own
@@ -45,8 +45,7 @@ class Located:
         features = self.matches[0].features
         if self.asks_how and features["first word"] < SYNONYM / 2:
             return False
-        has_key_words = min(features["key words"], features["least known word"]) >= SYNONYM
-        return self.right >= (SURE if has_key_words else SURE_WITHOUT_KEY_WORD)
+        return self.right >= (SURE if features["key words"] >= SYNONYM else SURE_WITHOUT_KEY_WORD)
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +88,8 @@ class Planner:
         steps = self._steps(request, match, rest, manual) if operates or set(rest) - set(answer) else []
         if request.kind == FACT:
             steps = [replace(step, optional=step.optional or not step.buttons) for step in steps]
-        warnings = [*section.inherited, *warned]
+        acts = request.kind != FACT or any(not step.optional for step in steps)
+        warnings = [*(section.inherited if acts else ()), *warned]
         if request.kind != FACT:
             steps, warnings = _with_references(steps, warnings, section, manual)
         steps = list(with_digits(steps, request, section.text, manual))
@@ -235,11 +235,11 @@ def _spliced(sentence: Sentence, manual: Manual, buttons: set[Button]) -> Step:
 def _place_for(sentence: Sentence, wanted: Sequence[Need], steps: Sequence[Step]) -> int:
     """Before the steps that later parts of the question need, and before the one that starts it all."""
     own = next(need for need in wanted if need.sentence is sentence)
-    if synonyms("power") & {*name_of(own.button.name)} and not own.part:
+    if is_power(own.button) and not own.part:
         return 0
     later = {need.button for need in wanted if need.part > own.part and need.inside}
     later |= {need.button for need in wanted if "start" in name_of(need.button.name)[:1]}
-    later -= {need.button for need in wanted if synonyms("power") & {*name_of(need.button.name)}}
+    later -= {need.button for need in wanted if is_power(need.button)}
     return next(
         (n for n, step in enumerate(steps) if not step.optional and later & {*step.buttons}), len(steps)
     )

@@ -51,6 +51,10 @@ def listed(block: Block) -> Block:
     )
 
 
+def demoted(block: Block) -> Block:
+    return replace(block, kind="paragraph") if block.kind == "heading" else block
+
+
 def joined(first: Block, second: Block, between: str = " ") -> Block:
     shift = len(first.text) + len(between)
     later = (place._replace(end=place.end + shift) for place in second.places)
@@ -71,10 +75,13 @@ def could_be_title(text: str) -> bool:
 def table(rows: Sequence[Sequence[Sequence[Block]]]) -> Iterator[Block]:
     """Rows of cells of blocks, as a block for each subject. Rows that share a first cell are one subject."""
     texts = [[" ".join(block.text for block in cell) for cell in row] for row in rows]
-    heads = texts[0] if all(len(text.split()) <= LONGEST_VALUE for text in texts[0]) else []
+    short = all(len(text.split()) <= LONGEST_VALUE for text in texts[0])
+    stands_out = all(block.rank for cell in rows[0] for block in cell)
+    has_value = any(text[:1].isdigit() or (len(texts[0]) == 2 and _is_value(text)) for text in texts[0][1:])
+    heads = texts[0] if short and (stands_out or not has_value) else []
     subjects: list[Block] = []
     for row, said in zip(rows, texts, strict=True):
-        cells = [list(cell) for cell in row]
+        cells = [[demoted(block) for block in cell] for cell in row]
         for cell, head, text in zip(cells[1:], heads[1:], said[1:], strict=False):
             if len(row) == len(heads) and said is not heads and head and _is_value(text):
                 cell[0] = joined(Block(f"{head}:"), cell[0])
@@ -89,8 +96,8 @@ def table(rows: Sequence[Sequence[Sequence[Block]]]) -> Iterator[Block]:
             subjects.append(replace(label, kind="row", number=number or label.number, cells=rest))
         else:
             subjects += [replace(label, kind="item", number=number)] if label.text else rest
-    names_columns = 1 < len(heads) <= 3 and len(subjects) > 2 and not any(map(str.isdigit, "".join(heads)))
-    yield from subjects[1:] if names_columns and all(len(head.split()) <= 2 for head in heads) else subjects
+    names_columns = stands_out or (len(subjects) > 2 and all(len(head.split()) <= 2 for head in heads))
+    yield from subjects[1:] if heads and names_columns else subjects
     yield from _columns(heads, rows[1:], texts[1:])
 
 

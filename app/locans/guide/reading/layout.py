@@ -19,7 +19,7 @@ MARKER_GAP = 3.5  # between a bullet and its text
 
 SHORTEST_COLUMN = 50  # words
 MOST_CHANGES = 5  # from one column to the other, as a page is drawn
-LONGEST_LABEL = 30  # words in the first cell of a row
+LONGEST_LABEL = 40  # words in the first cell of a row
 DEEPEST = 40  # cuts within cuts
 
 _LABEL = re.compile(r"\d\d?(?:\.\d\d?)*\.?|[A-Z][.:]")  # such as "4", "4.2" and "Q:"
@@ -97,10 +97,13 @@ def _bands(runs: Sequence[Run]) -> list[list[Run]]:
 
 
 def _ruled_strips(bands: list[list[Run]], rules: Sequence[Rule], area: Box) -> list[list[Run]]:
-    """Cut where a line is ruled right across."""
+    """Cut where a line is ruled right across, and above the title that stands on such a line."""
     across = [r.y for r in rules if r.left < area.x + 0.06 * area.w and r.right > area.right - 0.15 * area.w]
     gaps = [(_area(above).bottom, _area(below).y) for above, below in pairwise(bands)]
-    return _cut(bands, [any(top + 0.5 < y < bottom - 0.5 for y in across) for top, bottom in gaps])
+    cuts = [any(top + 0.5 < y < bottom - 0.5 for y in across) for top, bottom in gaps]
+    for n, (above, band) in enumerate(pairwise(bands[:-1])):
+        cuts[n] |= cuts[n + 1] and len(band) == 1 and band[0].size > 1.2 * max(run.size for run in above)
+    return _cut(bands, cuts)
 
 
 def _drawn_strips(bands: list[list[Run]]) -> list[list[Run]]:

@@ -48,7 +48,8 @@ def _blocks(parent: SyntaxTreeNode) -> Iterator[Block]:
 
 
 def _cell(node: SyntaxTreeNode) -> list[Block]:
-    return [Block(text) for line in _text(node).split("\n") if (text := _plain(line))]
+    rank = BOLD * (node.type == "th")
+    return [Block(text, rank=rank) for line in _text(node).split("\n") if (text := _plain(line))]
 
 
 def _text(node: SyntaxTreeNode) -> str:

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import mean
 
-from locans.guide.reading.blocks import Block, could_be_title
+from locans.guide.reading.blocks import Block, could_be_title, demoted
 from locans.guide.reading.sentences import ORDER, kind_of
+from locans.guide.words import topical
+from locans.text.stems import words
 
 PLAIN, MINOR = 0.5, 1.12  # ranks: of a heading in the body's own type, and above one that is only bold
 FEWEST_HEADINGS = 5  # in a PDF whose type tells its headings
+FEWEST_IN_LEGEND = 4  # bold lines in a row, which then name the parts of a drawing
 INDENT = 0.04  # of a page's width
 LONGEST_PAUSE = 14  # blocks between two steps of one list
 LONGEST_STEP = 900  # characters under a numbered heading, on average, if it is a step and not a chapter
@@ -23,14 +26,18 @@ LABEL = re.compile(
 )
 """What sets a text apart as a warning (the group) or as an aside."""
 
-_CONTENTS = re.compile(r"(?:\. ?){5}|^\W*(?:(?:page(?: number)?|en|english)\W+)?\d+\W*$", re.IGNORECASE)
+_CONTENTS = re.compile(r"(?:[.…] ?){5}\d*$|^\W*(?:(?:page(?: number)?|en|english)\W+)?\d+\W*$", re.IGNORECASE)
+_CALLOUTS = re.compile(r"(?:\w\b ?)+")  # "A B C", in a row on a drawing
 _PICTURE = re.compile(r"[\[(][^])]{0,100}\b(?:image|graphic|diagram|picture)\b.*[])]$", re.IGNORECASE)
 _SUBSECTION = re.compile(r"\d+((?:\.\d+)+)\.? ")
 _BARE_NUMBER = re.compile(r"(\d{1,2}) (?=[A-Z])")
 
 
 def outlined(blocks: Sequence[Block]) -> list[Block]:
-    kept = [_numbered(block) for block in blocks if not _is_furniture(block)]
+    kept: list[Block] = []
+    for minor, group in groupby(blocks, lambda b: b.kind == "heading" and b.rank < MINOR and bool(b.places)):
+        some = [_numbered(block) for block in group if not _is_furniture(block)]
+        kept += map(demoted, some) if minor and len(some) >= FEWEST_IN_LEGEND else some
     typeset = sum(block.kind == "heading" and bool(block.places) for block in kept) > FEWEST_HEADINGS
     for run in _numbered_runs(kept):
         _settle(kept, run, typeset)
@@ -38,21 +45,31 @@ def outlined(blocks: Sequence[Block]) -> list[Block]:
         if block.kind == "paragraph" and _titles(block, following, typeset):
             kept[n] = replace(block, kind="heading", rank=PLAIN)
         elif block.kind == "heading" and block.rank < MINOR and _is_caption(block, following):
-            kept[n] = _demoted(block)
+            kept[n] = demoted(block)
     for run in _numbered_runs(kept):
         if kept[run[0]].kind == "item":  # what stands between two steps is a caption, or a repeated title
             kept[run[0] : run[-1]] = [
-                b if _SUBSECTION.match(b.text) else _demoted(b) for b in kept[run[0] : run[-1]]
+                b if _SUBSECTION.match(b.text) else demoted(b) for b in kept[run[0] : run[-1]]
             ]
     return [
-        _demoted(b) if LABEL.match(b.text) or (b.text.endswith(":") and b.rank < MINOR) else b for b in kept
+        demoted(block) if LABEL.match(block.text) or _only_leads_in(block, following) else block
+        for block, following in pairwise([*kept, Block("")])
     ]
+
+
+def _only_leads_in(heading: Block, following: Block) -> bool:
+    """As "Do it like this:" does. "Quick wash:" is the name of the steps under it."""
+    is_name = following.number == 1 and 1 < len(topical(heading.text)) == len(words(heading.text))
+    return heading.text.endswith(":") and heading.rank < MINOR and not is_name
 
 
 def _is_furniture(block: Block) -> bool:
     """A page's number, a line of the contents, or words that stand for a picture."""
-    return not block.cells and bool(
-        _CONTENTS.search(block.text) or (_PICTURE.match(block.text) and not block.number)
+    text = " ".join(part.text for part in (block, *block.cells))
+    return bool(
+        _CONTENTS.search(text)
+        or (block.cells and _CALLOUTS.fullmatch(text))
+        or (_PICTURE.match(text) and not block.number)
     )
 
 
@@ -63,10 +80,6 @@ def _is_caption(heading: Block, following: Block) -> bool:
     above, below = heading.places[0].box, following.places[0].box
     orders = len(heading.text.split()) > 5 and kind_of(heading.text) == ORDER
     return orders or (above.x > below.x + INDENT and abs(above.centre[0] - 0.5) > INDENT / 2)
-
-
-def _demoted(block: Block) -> Block:
-    return replace(block, kind="paragraph") if block.kind == "heading" else block
 
 
 def _numbered(block: Block) -> Block:

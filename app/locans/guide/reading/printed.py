@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
 from statistics import median
 
 from locans import limits
@@ -72,27 +71,39 @@ class _Typesetting:
         runs = [r for r in _once(self.page.runs[:MOST_RUNS]) if r.size > SMALLER * self.body or " " in r.text]
         pieces = reading_order(runs, self.page.rules)
         gutters = [piece.gutter for piece in pieces if isinstance(piece, Row)]
-        for in_table, group in groupby(pieces, lambda piece: self._in_table(piece, gutters)):
-            if in_table:
-                yield from table([list(map(self._cell, row.cells)) for row in group if isinstance(row, Row)])
+        rows: list[Row] = []
+        for piece in pieces:
+            if rows and self._continues(rows[-1], piece):
+                rows[-1].cells[-1].extend(flat([piece]))
+            elif isinstance(piece, Row) and self._in_table(piece, gutters):
+                rows.append(piece)
             else:
-                blocks = (block for lines in flat(list(group)) for block in self._paragraphs(lines))
+                yield from self._table(rows)
+                rows = []
+                blocks = (block for lines in flat([piece]) for block in self._paragraphs(lines))
                 yield from (block for block in blocks if not _CALLOUT.fullmatch(block.text))
+        yield from self._table(rows)
 
-    def _in_table(self, piece: Lines | Row, gutters: list[float]) -> bool:
+    def _table(self, rows: list[Row]) -> Iterator[Block]:
+        cells = [
+            [[b for lines in cell for b in self._paragraphs(lines)] for cell in row.cells] for row in rows
+        ]
+        return table(cells) if rows else iter(())
+
+    def _continues(self, row: Row, piece: Lines | Row) -> bool:
+        """It lies just under the row, leaves the first column empty, and opens with no title."""
+        above, area, first = _around(row), _around(piece), flat([piece])[0][0]
+        is_title = first.bold or first.size > LARGER * self.body
+        return area.x > row.gutter - self.body and 0 < area.y - above.bottom < 3 * self.body and not is_title
+
+    def _in_table(self, piece: Row, gutters: list[float]) -> bool:
         """A row that lines up with others, or is ruled off. Captions side by side are neither."""
-        if not isinstance(piece, Row):
-            return False
-        area = Box.around([line.box for lines in flat([piece]) for line in lines])
+        area = _around(piece)
         ruled = [
             r.y for r in self.page.rules if r.left < area.x + self.body and r.right > area.right - self.body
         ]
         boxed = any(0 < area.y - y < 2 * self.body for y in ruled) and any(y > area.bottom for y in ruled)
         return boxed or sum(abs(x - piece.gutter) < self.body for x in gutters) > 2
-
-    def _cell(self, cell: list[Lines]) -> list[Block]:
-        blocks = [block for lines in cell for block in self._paragraphs(lines)]
-        return [replace(block, kind="paragraph") if block.kind == "heading" else block for block in blocks]
 
     def _paragraphs(self, lines: Lines) -> Iterator[Block]:
         right = max(line.box.right for line in lines)
@@ -113,6 +124,10 @@ class _Typesetting:
         (width, height), (x, y, w, h) = self.page.size, line.box
         box = Box(x / width, y / height, w / width, h / height)
         return Block(line.text, places=(Place(self.page.number, box, len(line.text)),))
+
+
+def _around(piece: Lines | Row) -> Box:
+    return Box.around([line.box for lines in flat([piece]) for line in lines])
 
 
 def _breaks(above: Run, line: Run, right: float) -> bool:

@@ -1,5 +1,7 @@
 """A manual as sections: each heading or table row, with its sentences and the warnings above it."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, pairwise
@@ -16,7 +18,13 @@ LONGEST_CHAPTER = 12_000  # characters; the heading and warnings of a longer one
 LONGEST_INHERITED = 500  # characters of a chapter's warnings that go with each of its sections
 JUDGED = 25  # letters that a text needs for its language to be told
 ONE_LANGUAGE = 0.9  # the share of a manual that is English, above which all of it is
+FOREIGN_PAGE = 12  # lines in other languages to each in English, on a page that is left out whole
 DEEPEST = 12  # headings within headings
+
+_NOTICE = re.compile(
+    r"(?:\w+ )?(?:precautions?|safety(?: notes| first)?|cautions|warnings)\W*", re.IGNORECASE
+)
+"""The title of warnings that hold for the sections after them, in the same chapter."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +60,20 @@ class _Node:
 
 def sections_of(blocks: Sequence[Block]) -> list[Section]:
     """Of a manual in several languages, only the English."""
-    english = [b for b in blocks if _may_be_english(" ".join(part.text for part in (b, *b.cells)))]
+    judged = [(b, _is_english(" ".join(part.text for part in (b, *b.cells)))) for b in blocks]
+    votes = Counter((place.page, verdict) for b, verdict in judged for place in b.places)
+    foreign = {page for page, _ in votes if votes[page, False] > FOREIGN_PAGE * votes[page, True]}
+    english = [
+        b for b, verdict in judged if verdict is not False and not {p.page for p in b.places} & foreign
+    ]
     kept, whole = (sum(len(b.text) for b in some if len(b.text) > 2 * JUDGED) for some in (english, blocks))
     if not 0 < kept < ONE_LANGUAGE * whole:  # what seems foreign is then names and figures
         english = list(blocks)
     return _sections(_tree(outlined(english)), (), ())[0]
 
 
-def _may_be_english(text: str) -> bool:
-    return sum(map(str.isalpha, text)) < JUDGED or is_english(text[:400])
+def _is_english(text: str) -> bool | None:
+    return is_english(text[:400]) if sum(map(str.isalpha, text)) >= JUDGED else None
 
 
 def _tree(blocks: Sequence[Block]) -> _Node:
@@ -99,8 +112,15 @@ def _sections(
     path = (*above, title) if title else above
     own = list(_sentences([block for block in node.contents if isinstance(block, Block)], title))
     parts = list(_parts(own) if title else _untitled_parts(own))
+    boxed = [s for s in own if s.aside and s.kind == WARNING and title]  # these hold for every part
     found = [
-        Section(path, part, "row" if is_row else "text", inherited, not title or len(parts) == 1)
+        Section(
+            path,
+            part,
+            "row" if is_row else "text",
+            _precautions([s for s in boxed if s not in part], inherited) if len(parts) > 1 else inherited,
+            not title or len(parts) == 1,
+        )
         for part in parts
     ]
     everything, precautions = list(own), _precautions(own, inherited)
@@ -110,6 +130,8 @@ def _sections(
             sections, sentences = _sections(child, *((path, precautions) if close else ((), ())))
             found += sections
             everything += sentences
+            if _NOTICE.fullmatch(child.heading.text):
+                precautions = _precautions(sentences, precautions)
     if (
         title
         and len(parts) + sum(isinstance(c, _Node) for c in node.contents) > 1

@@ -42,16 +42,7 @@ class Asked:
 
 def cached_planner(guide: Guide) -> Planner:
     """One without weights, whose models answer each question only once."""
-    encoder, reranker = guide.models.encoder, guide.models.reranker
-    embed = cache(lambda texts: encoder.embed_once(texts, guide.cache))
-
-    @cache
-    def rerank(question: str, passages: tuple[str, ...]) -> np.ndarray:
-        kind = ("reranked", *reranker.key, question)
-        return np.array(
-            guide.cache.remember_each(kind, passages, lambda new: reranker.score(question, new)[:, None])
-        )[:, 0]
-
+    embed, rerank = cache(guide.retriever.embed), cache(guide.models.reranker.score)
     return Planner(
         lambda texts: embed(tuple(texts)), lambda q, texts: rerank(q, tuple(texts)), Fitted({}, "")
     )

@@ -28,7 +28,7 @@ def fit_guide(data: Sequence[Path], out: Path, settings: Settings, progress: Pro
     guide = Guide.load(settings=settings)
     planner = planning.cached_planner(guide)
     asked = planning.ask_all(guide, planner, cases, progress)
-    path = fitted.save(plan_models.WEIGHTS, (settings.encoder, settings.reranker), planning.fit(asked), out)
+    path = fitted.save(plan_models.WEIGHTS, (settings.retriever, settings.reranker), planning.fit(asked), out)
     if len({case.manual for case in cases}) > 2:
         progress("Leaving each manual out", 0.0)
         lines += planning.summary(planning.left_out(planner, asked))
