@@ -29,16 +29,19 @@ class Reranker:
 
     @torch.inference_mode()
     def score(self, question: str, passages: Sequence[str]) -> np.ndarray:
-        """A logit for each passage, from about -11 to 11."""
-        logits = np.zeros(len(passages), np.float32)
+        """A logit for each passage."""
         order = sorted(range(len(passages)), key=lambda i: len(passages[i]))
-        for start in range(0, len(order), BATCH):
-            chosen = order[start : start + BATCH]
-            encoded = self._tokenizer.encode_batch([(question, passages[i]) for i in chosen])
-            fields = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
-            inputs = {
-                name: torch.tensor([getattr(pair, field) for pair in encoded], device=self.runtime.device)
-                for name, field in fields.items()
-            }
-            logits[chosen] = self._model(**inputs).logits[:, -1].float().cpu().numpy()
+        pairs = [(question, passages[i]) for i in order]
+        batches = [pairs[start : start + BATCH] for start in range(0, len(pairs), BATCH)]
+        logits = np.zeros(len(passages), np.float32)
+        logits[order] = [logit for some in self.runtime.each(self._logits, batches) for logit in some]
         return logits
+
+    def _logits(self, pairs: list[tuple[str, str]]) -> list[float]:
+        encoded = self._tokenizer.encode_batch(pairs)
+        fields = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
+        inputs = {
+            name: torch.tensor([getattr(pair, field) for pair in encoded], device=self.runtime.device)
+            for name, field in fields.items()
+        }
+        return self._model(**inputs).logits[:, -1].float().tolist()

@@ -15,7 +15,7 @@ from locans.models.device import Runtime
 from locans.settings import MINILM
 
 LONGEST = 96  # tokens
-BATCH = 32  # texts
+BATCH, CORE_BATCH = 64, 2000  # texts; and characters, whose activations stay in a core's cache
 
 
 class Sentences:
@@ -49,16 +49,23 @@ class Sentences:
     def embed(self, texts: Sequence[str]) -> np.ndarray:
         """(n, width) unit vectors: the mean of each text's tokens."""
         vectors = np.zeros((len(texts), self.width), np.float32)
-        order = sorted(range(len(texts)), key=lambda i: len(texts[i]))  # so that a batch needs little padding
-        for start in range(0, len(order), BATCH):
-            chosen = order[start : start + BATCH]
-            encoded = self._tokenizer.encode_batch([texts[i] for i in chosen])
-            ids = torch.tensor([e.ids for e in encoded], device=self.runtime.device)
-            mask = torch.tensor([e.attention_mask for e in encoded], device=self.runtime.device)
-            tokens = self._tokens(input_ids=ids, attention_mask=mask)
-            total = (tokens * mask[..., None]).sum(1)
-            vectors[chosen] = torch.nn.functional.normalize(total, dim=-1).cpu().numpy()
+        room = CORE_BATCH if self.runtime.on_cpu else np.inf
+        batches: list[list[int]] = []
+        for n in sorted(range(len(texts)), key=lambda i: len(texts[i])):  # so that they need little padding
+            if not batches or len(batches[-1]) == BATCH or len(batches[-1]) * len(texts[n]) > room:
+                batches.append([])
+            batches[-1].append(n)
+        results = self.runtime.each(self._means, [[texts[n] for n in batch] for batch in batches])
+        for batch, rows in zip(batches, results, strict=True):
+            vectors[batch] = rows
         return vectors
+
+    def _means(self, texts: list[str]) -> np.ndarray:
+        encoded = self._tokenizer.encode_batch(texts)
+        ids = torch.tensor([e.ids for e in encoded], device=self.runtime.device)
+        mask = torch.tensor([e.attention_mask for e in encoded], device=self.runtime.device)
+        total = (self._tokens(input_ids=ids, attention_mask=mask) * mask[..., None]).sum(1)
+        return torch.nn.functional.normalize(total, dim=-1).cpu().numpy()
 
     def _tokens(self, **inputs: torch.Tensor) -> torch.Tensor:
         with of_any_length(self.runtime.device):
