@@ -49,6 +49,8 @@ def test_times_on_the_videos_clock(question, rest, stretch):
         ("Who waves at the very end of the video?", Wording("waves", place=1)),
         ("What is shown after the tram?", Wording("the tram", side=1, apart=True)),
         ("Who looks after the sheep?", Wording("looks after the sheep")),
+        ("What colour is the kite?", Wording("the kite")),
+        ("white horse", Wording("white horse", "find")),
         ("when are there no boats", Wording("boats", "find", negated=True)),
         ("When is the office empty?", Wording("a person", "find", negated=True)),
         ("When is the bottle empty?", Wording("the bottle empty", "find")),

@@ -48,7 +48,6 @@ class Wording:
     apart: bool = False  # it asks what is shown next to the subject, and not what the subject does next
     negated: bool = False  # it asks where the subject is absent
     heard: bool = False  # it asks where the subject is spoken of
-    ongoing: bool = field(default=False, compare=False)  # "what is he doing", against "what did he do"
     several: bool = field(default=False, compare=False)  # it expects more places than one
     follows: bool = False  # it cannot be understood without the previous question
     chances: Mapping[str, float] = field(default_factory=dict, compare=False, repr=False)  # of each kind
@@ -131,7 +130,6 @@ def read(question: str, models: Models) -> Wording:
         bool(side and beside) and "subject" not in roles[:beside],
         "not" in roles and bool(subject),
         "heard" in roles,
-        not {"is", "are"}.isdisjoint(words[:3]),
         kind == "times" or not EVERY.isdisjoint(words),
         kind in ("next", "previous") or fitted["follows"].score(features) > 0,
         dict(zip(KINDS, (odds / odds.sum()).tolist(), strict=True)),

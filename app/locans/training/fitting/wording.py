@@ -52,11 +52,11 @@ class Labelled:
 
 def fit_wording(settings: Settings, out: Path) -> dict[str, dict[str, float]]:
     """Save the weights. Gives the figures for the last voice, from weights fitted without it."""
-    voices = read_voices(Models(settings).encoder)
-    *others, (name, last) = voices.items()
+    encoder = Models(settings).encoder
+    *others, (name, last) = read_voices(encoder).items()
     earlier = [sentence for _, sentences in others for sentence in sentences]
-    save("wording", [settings.encoder], fit(earlier + last), out)
-    return {name: {"n": len(last), **measure(fit(earlier), last)}}
+    save("wording", [settings.encoder], fit(with_bare_phrases(earlier + last, encoder)), out)
+    return {name: {"n": len(last), **measure(fit(with_bare_phrases(earlier, encoder)), last)}}
 
 
 def read_voices(encoder: Sentences) -> dict[str, list[Labelled]]:
@@ -65,6 +65,23 @@ def read_voices(encoder: Sentences) -> dict[str, list[Labelled]]:
         path.stem: [Labelled.parse(line, encoder) for line in read_text(path).splitlines()]
         for path in sorted(FOLDER.glob("*.txt"))
     }
+
+
+def with_bare_phrases(sentences: list[Labelled], encoder: Sentences) -> list[Labelled]:
+    """A thing that a question names is, on its own, a search. So a topic does not come to mean a kind."""
+    things = {
+        " ".join(subject[1:])
+        for sentence in sentences
+        if sentence.kind in ("open", "yesno")
+        and (
+            subject := [
+                w for w, role in zip(sentence.words, sentence.roles, strict=True) if role == "subject"
+            ]
+        )
+        and subject[0] in ("the", "a", "an")
+        and 2 <= len(subject) <= 4
+    }
+    return sentences + [Labelled.parse(f"find [{thing}]", encoder) for thing in sorted(things)]
 
 
 def fit(sentences: Sequence[Labelled]) -> dict[str, Linear]:
