@@ -45,6 +45,11 @@ def test_a_long_event_is_covered_whole():
     assert located(120, [(60, 100)], count=60)[0].span == (60, 100)
 
 
+def test_no_span_starts_or_ends_while_the_picture_stands_still():
+    places, _ = located(120, [(60, 100)], count=60)
+    assert set(places.belief.spans.flat) <= {0, 60, 100, 120}
+
+
 def test_a_span_that_hedges_across_a_cut_is_trimmed_to_it(monkeypatch):
     monkeypatch.setattr(Belief, "best", lambda self: Span(18.0, 28.0))
     assert located(48, [(20, 26)])[0].span == (20, 26)

@@ -23,7 +23,7 @@ DENSITY, GROWTH, FEWEST = 2.2, 2 / 3, 12
 SNAP = 0.4  # of the gap between frames: how far one may move to land on a key frame
 STILL_RUN = 8  # frames; a CPU embeds at least one in so many, however still the picture is
 STILL_SIDE, STILL_LEVELS = 48, 6  # a still picture: no pixel of a copy this small changes by more
-GENERIC = 0.5  # the share of a frame's match with everyday sentences that is taken off
+GENERIC = 0.25  # the share of a frame's match with everyday sentences that is taken off
 
 
 def survey_times(file: VideoFile) -> list[float]:
@@ -77,18 +77,13 @@ class Watcher:
     ) -> Timeline:
         """The survey and the `closer` frames, each with its match to the question."""
         times, embeddings = self.look(video, closer, progress)
-        alone = wording.apart or wording.negated or wording.follows  # then the other words would mislead
-        texts = [wording.subject or query.question, *([] if alone else [query.question])]
-        target = self.read(texts, video.cache).sum(0)
-        match = self.logits(embeddings, target / np.linalg.norm(target))
+        subject, sign = wording.subject or query.question, -1 if wording.negated else 1
         generic = soft_peak(self.logits(embeddings, self.constant(background.EVERYDAY, video.cache)))
-        sign = -1 if wording.negated else 1
-        halves = [
-            pooled(sign * (self.logits(embeddings, half) - GENERIC * generic))
-            for half in self.read(_halves(texts[0]), video.cache)
-        ]
-        logits = sign * (match - GENERIC * generic)
-        return Timeline(times, _edges(video, times), embeddings, logits, np.stack(halves, 1))
+        logits, *halves = (
+            sign * (self.logits(embeddings, text) - GENERIC * generic)
+            for text in self.read([subject, *_halves(subject)], video.cache)
+        )
+        return Timeline(times, _edges(video, times), embeddings, logits, np.stack([*map(pooled, halves)], 1))
 
     def pictured(self, video: Video, embeddings: np.ndarray, query: Query) -> np.ndarray:
         """Each embedding's logit for the question together with each option, on a new last axis."""

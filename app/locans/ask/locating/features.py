@@ -13,6 +13,7 @@ AROUND = 3  # frames on each side of an edge that show whether a new scene begin
 # The weights were fitted on videos of up to ten minutes. Past these bounds, their trends would run wild.
 LONGEST, LEAST_SHARE = 700.0, 1 / 200  # seconds, and a span's share of the video
 BLUR = 0.05  # of cosine: frames that differ by less share their relevance
+STILL = 0.999  # cosine, from which on two frames are the same picture
 LEAST_CHANGE = 0.01  # of cosine; smaller differences between frames are noise
 
 # The curves are standardised, so these also count by how much relevance varies: little means noise.
@@ -20,17 +21,8 @@ WITH_SPREAD = (
     *("smooth: mean", "smooth: mass", "picture: mean", "region: mean × root of length", "below the peak"),
     *("change at the edges", "share", "all of it", "length", "length²"),
 )
-# A question is usually about one shot, where a description may cover several.
-WITH_ASKING = ("share", "cuts inside", "cuts at the edges", "below the peak")
 # These also count by how long the video is, and by how often it cuts.
-WITH_EDITING = (
-    "from the start",
-    "to the end",
-    "cuts at the edges",
-    "cuts inside",
-    "change at the edges",
-    "length",
-)
+WITH_EDITING = ("from the start", "to the end", "cuts inside", "length")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,28 +36,25 @@ def curves(timeline: Timeline) -> dict[str, np.ndarray]:
     """Several views of how relevant each frame is, each standardised within the video."""
     near = np.exp((timeline.likeness - 1) / BLUR) * timeline.shares
     smooth = timeline.standard(near @ timeline.relevance / near.sum(1))
-    best = np.exp(2 * smooth) * timeline.shares
     regions = timeline.logits[:, 1:]
     return {
         "picture": timeline.standard(timeline.logits[:, 0]),
         "region": timeline.standard((regions - timeline.shares @ regions).max(1)),
         "smooth": smooth,
-        "like the best": timeline.standard(timeline.likeness @ best / best.sum(), LEAST_CHANGE),
     }
 
 
 def candidates(timeline: Timeline, wording: Wording) -> Candidates:
     """Every run of sampled frames."""
     relevant = curves(timeline)
-    edges = _likely_edges(timeline, relevant["smooth"])
+    edges = _likely_edges(timeline, relevant["smooth"], wording)
     first, after = (edges[side] for side in np.triu_indices(len(edges), 1))
     runs = _Runs(timeline, first, after)
-    features = runs.shots() | runs.scenes() | runs.placing(wording, relevant["smooth"])
+    features = runs.extremes() | runs.shots() | runs.scenes() | runs.placing(wording, relevant["smooth"])
     for name, curve in relevant.items():
         features |= {f"{name}: {key}": values for key, values in runs.relevance(curve).items()}
     spread = np.log(timeline.spread(timeline.relevance) + 0.2)
     features |= {f"{name} × spread": features[name] * spread for name in WITH_SPREAD}
-    features |= {f"{name} × question": features[name] * (1 - wording.chance("find")) for name in WITH_ASKING}
     for name, value in {
         "duration": min(timeline.whole.length, LONGEST) / 60,
         "cuts": timeline.cuts.mean() + 0.02,
@@ -77,9 +66,12 @@ def candidates(timeline: Timeline, wording: Wording) -> Candidates:
     )
 
 
-def _likely_edges(timeline: Timeline, curve: np.ndarray) -> np.ndarray:
+def _likely_edges(timeline: Timeline, curve: np.ndarray, wording: Wording) -> np.ndarray:
+    """Nothing starts or ends while the picture stands still, unless the question says where to look."""
+    moves = np.pad(np.diagonal(timeline.likeness, 1) < STILL, 1, constant_values=True)
     promise = np.pad(np.maximum(curve[1:], curve[:-1]) + abs(np.diff(curve)), 1, constant_values=np.inf)
-    return np.sort(np.argsort(-promise - timeline.cuts, kind="stable")[:MOST_EDGES])
+    order = np.argsort(-promise - timeline.cuts, kind="stable")
+    return np.sort(order[moves[order] | (wording.place is not None)][:MOST_EDGES])
 
 
 class _Runs:
@@ -96,6 +88,10 @@ class _Runs:
     def mean(self, values: np.ndarray) -> np.ndarray:
         return self.total(values * self.timeline.shares) / self.share
 
+    def largest(self, values: np.ndarray) -> np.ndarray:
+        later = np.triu(np.ones((len(values),) * 2, bool))
+        return np.maximum.accumulate(np.where(later, values, -np.inf), 1)[self.first, self.after - 1]
+
     def relevance(self, curve: np.ndarray) -> dict[str, np.ndarray]:
         """How a curve stands inside each run, against outside it and at its edges."""
         mean, padded = self.mean(curve), np.pad(curve, 1, mode="edge")
@@ -110,22 +106,40 @@ class _Runs:
             "steps at the edges": steps.clip(-4, 4),
         }
 
+    def extremes(self) -> dict[str, np.ndarray]:
+        """Whether each run holds the best frame and no poor one, and leaves nothing as good beside it."""
+        timeline, first, after, half = self.timeline, self.first, self.after, self.share / 2
+        curve = timeline.standard(timeline.relevance)
+        before, beyond = (np.maximum.accumulate(np.append(-2, curve[::way]))[::way] for way in (1, -1))
+        at, area = timeline.edges / timeline.edges[-1], np.append(0, np.cumsum(curve * timeline.shares))
+        left = (area[first] - np.interp(at[first] - half, at, area)) / half
+        right = (np.interp(at[after] + half, at, area) - area[after]) / half
+        high = (timeline.relevance - timeline.relevance.max()).clip(-6) / 6
+        padded = np.pad(high, 1, constant_values=-1)
+        return {
+            "best inside": (self.largest(curve) - curve.max()).clip(-4),
+            "worst inside": -self.largest(-curve).clip(-3, 3),
+            "best outside": (np.maximum(before[first], beyond[after]) - curve.max()).clip(-4),
+            "flanks": (left + right).clip(-5, 5),
+            "higher flank": (np.maximum(left, right) - self.mean(curve)).clip(-4, 4),
+            "below the peak": self.mean(high),
+            "ends below the best inside": high[first] + high[after - 1] - 2 * self.largest(high),
+            "peak goes on outside": padded[first] + padded[after + 1],
+        }
+
     def shots(self) -> dict[str, np.ndarray]:
         """Whether each run starts and ends at a change of picture, and holds none."""
         timeline, first, after = self.timeline, self.first, self.after
         change = np.log(1 - np.diagonal(timeline.likeness, 1).clip(max=1) + LEAST_CHANGE)
         change = np.pad(change - (change.mean() if len(change) else 0), 1)
-        cuts, relevance = timeline.cuts, timeline.relevance
+        cuts = timeline.cuts
         crossed = self.total(cuts[:-1]) - cuts[first]
-        high = (relevance - relevance.max()).clip(-6) / 6
-        padded = np.pad(high, 1, constant_values=-1)
         return {
             "cuts at the edges": cuts[first] + cuts[after],
             "change at the edges": change[first] + change[after],
+            "change at the weaker edge": np.minimum(change[first], change[after]),
             "cuts inside": np.log1p(crossed.clip(0)),
-            "below the peak": self.mean(high),
-            "peak goes on outside": padded[first] + padded[after + 1],
-            "unusual": self.mean(timeline.standard(-timeline.likeness @ timeline.shares, LEAST_CHANGE)),
+            "cuts just inside": (cuts[first + 1] + cuts[after - 1]) * (after - first > 1),
         }
 
     def scenes(self) -> dict[str, np.ndarray]:
@@ -159,16 +173,13 @@ class _Runs:
         centre = (timeline.edges[self.first] + timeline.edges[self.after]) / 2 / duration
         mass = np.exp(2 * curve) * timeline.shares
         peak = mass @ timeline.times / mass.sum() / duration
-        ongoing = wording.ongoing * (1 - wording.chance("find"))
         return {
             "share": self.share,
-            "share × ongoing": self.share * ongoing,
             "all of it": 1.0 * (self.share > 0.999),
             "length": size,
             "length²": size**2,
             "length × words": size * np.log((1 + len(wording.subject.split())) / 8),
             "length × find": size * wording.chance("find"),
-            "length × ongoing": size * ongoing,
             "length × named place": size * (wording.place is not None),
             "centre": centre,
             "off centre": (centre - 0.5) ** 2,

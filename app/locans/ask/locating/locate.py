@@ -15,7 +15,6 @@ from locans.spans import Span
 
 WIDEST_GAP = 4.0  # seconds between sampled frames; in a longer video the likely places are looked at closer
 CLOSER_ROUNDS, CLOSER_FRAMES = 2, 6
-STEEP = 3.0  # logits of relevance between neighbouring frames
 UNLIKELY = 0.2  # the chance of matching, below which a frame parts two matches
 PART, LONGEST_PART = 0.2, 20.0  # "the end", or "what comes next": a share of the video, and seconds at most
 
@@ -67,13 +66,17 @@ def looked_closer(
 
 def locate(timeline: Timeline, wording: Wording, weights: Fitted) -> Places:
     belief = _believe(timeline, wording, weights)
-    chances = weights["match"].chance(frame_features(timeline))
+    chances = weights["match"].chance(frame_features(timeline, wording))
     span = _within_cuts(belief.best(), timeline, chances)
-    matches = runs(timeline, chances, wording.window(timeline.whole.length))
+    matches = runs(timeline, chances, wording)
     touched = [match for match in matches if match.overlap(span)]
     if wording.apart:
         return Places.only(beside(span, timeline, wording.side))
-    if len(touched) < 2 or chances[timeline.during(span)].min() > UNLIKELY:  # pieces of the span's one event
+    if wording.several:
+        span = matches[belief.worth(np.array(matches)).argmax()]
+    elif (
+        len(touched) < 2 or chances[timeline.during(span)].min() > UNLIKELY
+    ):  # pieces of the span's one event
         matches = sorted([*(match for match in matches if match not in touched), span])
     doubt = timeline.shares @ np.minimum(chances, 1 - chances) / (timeline.shares @ chances)
     return Places(belief, span, tuple(matches), float(doubt)).ordered(wording.order)
@@ -92,11 +95,10 @@ def beside(span: Span, timeline: Timeline, side: int) -> Span:
 
 
 def _within_cuts(span: Span, timeline: Timeline, chances: np.ndarray) -> Span:
-    """Without a lone frame at either end that is steeply less relevant, or unlikely and beyond a cut."""
+    """Without a lone frame at either end that is unlikely and lies beyond a cut."""
 
     def stray(end: int, inner: int) -> bool:
-        cut = timeline.cuts[max(end, inner)] == 1 and chances[end] < 0.5 <= chances[inner]
-        return cut or timeline.relevance[inner] - timeline.relevance[end] > STEEP
+        return timeline.cuts[max(end, inner)] == 1 and chances[end] < 0.5 <= chances[inner]
 
     first, last = timeline.during(span)[[0, -1]]
     if last > first and stray(first, first + 1):

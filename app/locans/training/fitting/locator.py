@@ -29,8 +29,8 @@ from locans.settings import Settings
 from locans.spans import Span, iop, iou
 from locans.training.fitting.linear import Choice, fit_choice, fit_logistic, folds
 
-SHARPNESS = 8  # the power of a span's IoU by which it is wanted
-L2 = 0.003
+SHARPNESS = 16  # the power of a span's IoU by which it is wanted
+L2, FRAME_L2 = 0.006, 7.0
 NEAR, FAR = 100, 300  # spans that stand for all of an example's: the best, and a sample of the others
 
 
@@ -166,7 +166,7 @@ def _choice(example: Example, seed: int) -> Choice:
 
 def _frames(example: Example) -> list[tuple[dict[str, float], bool, float]]:
     """Each frame's features, whether it matches, and its weight. A long video weighs little more."""
-    features, times = frame_features(example.timeline), example.timeline.times
+    features, times = frame_features(example.timeline, example.wording), example.timeline.times
     return [
         (
             {name: values[n] for name, values in features.items()},
@@ -179,4 +179,4 @@ def _frames(example: Example) -> list[tuple[dict[str, float], bool, float]]:
 
 def _fit_frames(rows: Sequence[tuple[dict[str, float], bool, float]]) -> Linear:
     features, labels, weights = zip(*rows, strict=True)
-    return fit_logistic(features, labels, 0.5, weights)
+    return fit_logistic(features, labels, FRAME_L2, weights)
