@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from locans import InputError, Result, Span
 from locans.ask import pipeline as module
+from locans.ask.evidence.things import label_for
 from locans.media.script import Line
 from locans.media.speech.subtitles import to_srt
 from locans.media.video import VideoFile
@@ -77,6 +78,26 @@ def test_what_is_not_there_is_not_claimed(pipeline, visits):
 def test_things_in_view_are_counted(pipeline):
     result = pipeline.ask(pipeline.open(ANIMALS.with_name("home.mp4")), "How many dogs are on the grass?")
     assert (result.kind, result.answer) == ("count", "2.")
+
+
+@pytest.mark.parametrize(
+    ("subject", "label"),
+    [
+        ("red buses", "bus"),
+        ("orange umbrella", "umbrella"),
+        ("men sitting on a bench", "person"),
+        ("dog on a sofa", "dog"),
+        ("yellow flag", None),
+        ("cooking rice", None),
+    ],
+)
+def test_the_detector_looks_for_the_thing_and_not_for_what_goes_with_it(pipeline, subject, label):
+    assert label_for(subject, pipeline.models, pipeline.cache) == label
+
+
+def test_a_count_is_never_answered_by_words_without_a_number(pipeline, talk):
+    result = pipeline.ask(talk, "How many people are in the garden club picture?")
+    assert "Garden club" not in result.answer and "Welcome" not in result.answer
 
 
 def test_what_was_said_is_quoted_with_its_time(pipeline, talk):

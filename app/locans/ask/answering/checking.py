@@ -12,12 +12,14 @@ from locans.ask.locating.locate import Places
 from locans.ask.result import Quote
 from locans.models.fitted import Features, Linear
 from locans.spans import Span, merged
+from locans.text.stems import stem
 
 CHECKED = 3  # frames that the answerer is asked about, one at a time
 DETECTED = 2  # of those, that the detector looks at
 UNLIKE = 20.0  # logits of relevance that a cosine distance of 1 from the frames already chosen is worth
 PAUSE = 3.0  # seconds; passages that match and are closer than this make one place
 ANSWERERS_WORD = Linear({"checked: best": 1.0})  # its own log-odds decide, until `check` is fitted for it
+NAMED_ALONE = "detected, and named alone"  # then no other feature has a say
 UNDECIDED = "The answerer said neither yes nor no, so the locator alone decided."
 
 
@@ -77,18 +79,21 @@ def check_features(inquiry: Inquiry) -> dict[str, float]:
     if models.tuned:  # a larger answerer needs no such help
         leaning = models.answerer.verify(blank_view(inquiry.video.cache), question)
         features |= {"checked: on a blank picture": np.clip(leaning, -6, 6)}
-        features |= _detected(inquiry, frames[:DETECTED])
+        detected = _detected(inquiry, frames[:DETECTED])
+        return detected if NAMED_ALONE in detected else features | detected
     return features
 
 
 def _detected(inquiry: Inquiry, times: list[float]) -> dict[str, float]:
-    """Whether the detector sees the thing that the subject names, which settles a short subject."""
+    """Whether the detector sees the thing that the subject names, which settles a bare name."""
     models, subject = inquiry.tools.models, inquiry.wording.subject
-    words = sum(len(word) > 2 and word != "the" for word in subject.split())
+    words = [stem(word) for word in subject.split() if len(word) > 2 and word != "the"]
     if (label := label_for(subject, models, inquiry.video.cache)) is None:
         return {}
     if things_in(inquiry.video, sorted(times), label, models, inquiry.progress)[1].any():
-        return {"detected": 1, "detected, with few words": 3 * (2 / max(words, 2)) ** 3}
+        if words == [stem(word) for word in label.split()]:
+            return {NAMED_ALONE: 3}
+        return {"detected": 1, "detected, with few words": 3 * (2 / max(len(words), 2)) ** 3}
     return {"not detected": 2}
 
 

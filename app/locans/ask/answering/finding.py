@@ -43,6 +43,7 @@ def from_matches(inquiry: Inquiry, finding: Finding, kind: str) -> Answer:
     name = "place" if kind == "find" else "events"
     signals = {name: 1, "place: odds": min(finding.odds, 5), "place: doubt": 4 * places.doubt}
     signals |= {"place: several": 1.0 * (len(matches) > 1), "place: in words": 1.0 * bool(finding.quotes)}
+    signals |= {"place: all are asked for": 2.0 * inquiry.wording.several}
     return answer.with_text(text, signals, finding.quotes[:MOST_QUOTED])
 
 

@@ -1,6 +1,5 @@
 """Answers in the video's own words: what is said, or what is written on screen."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,15 +46,14 @@ def quotations(inquiry: Inquiry) -> list[Quotation]:
         distinct = list({passages[n].text: n for n in reversed(own)}.values())
         for n in sorted(distinct, key=own.index)[:READ]:
             text, quote, margin = _read(inquiry, n)
+            if wording.kind in ("count", "times") and not _has_number(text):
+                continue
             asked = wording.chance("said" if source == SPEECH else "read")
             row = {name: float(values[n]) for name, values in features.items()} | {
                 "reader": np.clip(margin, -10, 10) / 4,
                 "asked of this source": np.log(asked + 0.02) / 2,
                 "asked of words": np.log(wording.chance("said", "read") + 0.02) / 2,
-                "no number": 1.0
-                * (
-                    wording.kind in ("count", "times", "duration") and not re.search(r"\d", with_digits(text))
-                ),
+                "no number": 1.0 * (wording.kind == "duration" and not _has_number(text)),
             }
             found.append(Quotation(text[:LONGEST], quote, row, float(away[n])))
     return found
@@ -86,6 +84,10 @@ def neighbour(inquiry: Inquiry, quote: Quote, side: int, features: dict[str, flo
         if beyond and fresh:
             return Quotation(" · ".join(fresh)[:LONGEST], other, features)
     return None
+
+
+def _has_number(text: str) -> bool:
+    return any(map(str.isdigit, with_digits(text)))
 
 
 def _pictured(inquiry: Inquiry) -> np.ndarray:

@@ -10,19 +10,25 @@ from locans.models.detector import labels
 from locans.models.loader import Models
 from locans.progress import Progress
 
-PEOPLE = ("people", "man", "woman", "child", "baby", "worker", "player", "speaker")  # each is a "person"
+PEOPLE = "people man woman child baby boy girl adult worker player speaker student customer guest".split()
+PICTURED = "a photo of a {}"  # bare words lie as close to what goes with them as to their plurals
 NAMING_WORDS = 3  # the thing is named by one of the subject's first words, as in "the red cars on the road"
-ALIKE = 0.6  # cosine between that word and a detector's label, from which on they mean the same
+ALIKE = 0.8  # cosine between that word and a detector's label, from which on they mean the same
 
 
 def label_for(subject: str, models: Models, cache: Cache) -> str | None:
     """The detector's name for the thing that a subject is about, if it has one."""
     names = {label: label for label in labels(models.settings.detector) if label != "N/A"}
     names |= dict.fromkeys(PEOPLE, "person")
-    words = subject.split()[:NAMING_WORDS]
-    cosines = models.encoder.embed(words) @ models.encoder.embed_once(list(names), cache).T
-    known = [row for row in cosines if row.max() >= ALIKE]
-    return list(names.values())[known[0].argmax()] if known else None
+    words = [PICTURED.format(word) for word in subject.split()[:NAMING_WORDS]]
+    known = models.encoder.embed_once([PICTURED.format(name) for name in names], cache)
+    label = None
+    for cosines in models.encoder.embed(words) @ known.T:
+        if cosines.max() >= ALIKE:  # of neighbouring names the last counts, as in "orange car" or "dog bowl"
+            label = list(names.values())[cosines.argmax()]
+        elif label:
+            break
+    return label
 
 
 def things_in(

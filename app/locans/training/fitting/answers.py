@@ -25,7 +25,8 @@ from locans.settings import Settings
 from locans.training.fitting.linear import fit_logistic, folds
 from locans.training.fitting.remembering import RememberingAnswerer, RememberingReader
 
-SURE_RIGHT = 0.83  # the share of sure answers that are right, with a margin over the 4 in 5 that is promised
+SURE_RIGHT = 0.85  # the share of sure answers that are right, with a margin over the 4 in 5 that is promised
+MISMATCH = 0.25  # the weight of a question that was put to another video, so that about 1 in 17 is such
 FEWEST = 5  # examples of each outcome; a part with fewer keeps the weights that it had
 
 Row = tuple[str, Features, bool]
@@ -107,11 +108,8 @@ class Study:
         parts = dict(self.engine.tools.answering.parts)
         for part, pairs in examples.items():
             rows, outcomes = zip(*pairs, strict=True)
-            # A video has many passages, and a missed mention costs more than one too many.
             if FEWEST <= sum(outcomes) <= len(outcomes) - FEWEST:
-                parts[part] = fit_logistic(
-                    rows, outcomes, weights=[1 + (part == "mention") * yes for yes in outcomes]
-                )
+                parts[part] = fit_logistic(rows, outcomes, weights=[_weight(part, *pair) for pair in pairs])
         return parts
 
     def cross_validate(self, groups: np.ndarray) -> list[Outcome]:
@@ -189,6 +187,14 @@ def _mentions(case: Case, inquiry: Inquiry) -> Iterator[Row]:
         named = n in best and bool(heard or features["words"][n] >= 1)
         if named or not within[:, n].any():
             yield "mention", {name: values[n] for name, values in features.items()}, named
+
+
+def _weight(part: str, features: Features, outcome: bool) -> float:
+    if part == "mention" and outcome:  # a video has many passages, and a miss costs more than one too many
+        return 2.0
+    if part == "glance" and not outcome:  # people seldom ask about the details of a thing that is not there
+        return 1 - (1 - MISMATCH) * features["takes it for granted"]
+    return 1.0
 
 
 def _confidence(outcomes: Sequence[Outcome]) -> Linear:
