@@ -27,7 +27,7 @@ PAIR_LEVELS = (2**15 - 1) // (2 * INPUT_LEVELS + 1) - 1  # AVX2 adds two neighbo
 ROWS = 512  # of weights that are quantised at a time, so that they stay in the processor's cache
 FEW_ROWS, PACKING_CALLS = 16, 50  # so many calls on so few tokens lose as much time as packing takes
 TINY = 1e-12
-RECIPE = (1, BLOCK, INPUT_LEVELS, WEIGHT_LEVELS)  # for cache keys; count the first up when the method changes
+RECIPE = (2, BLOCK, INPUT_LEVELS, WEIGHT_LEVELS)  # for cache keys; count the first up when the method changes
 
 HADAMARD = (
     reduce(torch.kron, [torch.tensor([[1.0, 1.0], [1.0, -1.0]])] * (BLOCK.bit_length() - 1)) / BLOCK**0.5
