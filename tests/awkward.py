@@ -2,6 +2,7 @@
 
 import io
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from fractions import Fraction
 
 import av
@@ -68,8 +69,11 @@ WRITERS = {
 
 
 def write_awkward(folder):
-    for name, write in WRITERS.items():
-        write(folder / name)
+    """On a thread that then ends. Run as root, SVT-AV1 gives its caller real-time priority, which every later
+    thread would inherit, and those that spin while they wait would then never give way.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        list(pool.map(lambda name: WRITERS[name](folder / name), WRITERS))
     return folder
 
 
