@@ -137,7 +137,8 @@ def read(question: str, models: Models) -> Wording:
 
 
 def role_of(word: Features, weights: Mapping[str, Linear]) -> str:
-    caution = {role: 0 if role in ("subject", "other") else CAUTION for role in ROLES}
+    """A missed negation gives the opposite answer, as a wrong one does, so it needs no caution."""
+    caution = {role: 0 if role in ("subject", "other", "not") else CAUTION for role in ROLES}
     return max(ROLES, key=lambda role: weights[f"role {role}"].score(word) - caution[role])
 
 
