@@ -10,13 +10,14 @@ from transformers import AttentionInterface
 
 from locans.models.device import Runtime
 
+FUSED = "locans_fused"
 MOST_SCORES = 2**21  # at a time, so that they stay in the processor's cache
 UNPLANNED = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def for_encoders(runtime: Runtime) -> str:
     """The name that transformers takes as `attn_implementation`. It takes no mask, so no padding."""
-    return "locans_rounded" if runtime.rounds_attention else "locans_fused"
+    return "locans_rounded" if runtime.rounds_attention else FUSED
 
 
 def of_any_length(device: torch.device) -> AbstractContextManager[Any]:
@@ -46,5 +47,5 @@ def _rounded(_: Any, *parts: torch.Tensor, scaling: float, **__: Any) -> tuple[t
     return mixed.transpose(1, 2).to(queries.dtype, memory_format=torch.contiguous_format), None
 
 
-AttentionInterface.register("locans_fused", _fused)
+AttentionInterface.register(FUSED, _fused)
 AttentionInterface.register("locans_rounded", _rounded)

@@ -10,7 +10,7 @@ from transformers import WhisperFeatureExtractor, WhisperForConditionalGeneratio
 
 from locans.media.files import read_json
 from locans.media.speech.sound import RATE
-from locans.models.attention import for_encoders
+from locans.models.attention import FUSED
 from locans.models.device import Runtime
 from locans.models.loading import int8
 from locans.spans import Span
@@ -34,7 +34,7 @@ class Token(NamedTuple):
 class Decoder:
     def __init__(self, folder: Path, runtime: Runtime) -> None:
         self._runtime = runtime
-        way = for_encoders(runtime)  # the decoder's attention is in `_Steps`
+        way = FUSED  # rounded, it changes words; the decoder's attention is in `_Steps`
         self._model = runtime.place(
             runtime.load(WhisperForConditionalGeneration, folder, attn_implementation=way)
         )
