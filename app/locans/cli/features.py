@@ -40,7 +40,6 @@ def features(
     with terminal.progress_bar() as progress:
         shown = progress if accelerator.is_main_process else silent
         report = extract(paths, out, recipe, accelerator, workers, timeout, shown)
-    accelerator.end_training()
     for fault in report.faults if accelerator.is_main_process else ():
         terminal.print_note(fault)
     if not report.written + report.kept:

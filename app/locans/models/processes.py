@@ -1,7 +1,10 @@
 """Sharing work out among the processes that `accelerate launch` starts."""
 
+import atexit
+import gc
 import os
 from collections.abc import Callable
+from importlib import import_module
 from typing import TypeVar
 
 import torch
@@ -15,11 +18,21 @@ Value = TypeVar("Value")
 
 def start_accelerator(mixed_precision: str | None = None) -> Accelerator:
     """This process's place among those that `accelerate launch` started, or on its own."""
+    if "RANK" in os.environ:  # imported later, as training does, its default arguments keep the group alive
+        import_module("torch.distributed.nn")
     return Accelerator(
         cpu=not torch.accelerator.is_available(),  # only when told so does Accelerate join CPU processes
         mixed_precision=mixed_precision or _default_precision(),
         kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True, broadcast_buffers=False)],
     )
+
+
+@atexit.register
+def _leave() -> None:
+    """End the group's threads while Python still runs. One that frees a tensor later aborts the process."""
+    if torch.distributed.is_available() and torch.distributed.is_initialized():
+        gc.collect()  # a wrapped model keeps the group alive
+        torch.distributed.destroy_process_group()
 
 
 def on_main_process(accelerator: Accelerator, work: Callable[[], Value]) -> Value:

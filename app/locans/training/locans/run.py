@@ -61,7 +61,6 @@ def train_locans(
         note(sentence)
     task = LocAnsTask(loaded, preset, setup, accelerator, command)
     trained = train_and_measure(task, out, mixed_precision, progress)
-    accelerator.end_training()
     return trained if accelerator.is_main_process else None
 
 
