@@ -35,8 +35,7 @@ from locans.media.photo import Photo
 from locans.media.script import Line
 from locans.media.video import VideoFile
 from locans.models.fitted import Fitted
-from locans.models.loader import LOADING, Models, shared
-from locans.models.sentences import Sentences
+from locans.models.loader import Models
 from locans.progress import Progress, silent
 from locans.settings import Settings
 from locans.spans import UNCLEAR, Span, listed
@@ -52,9 +51,7 @@ KEPT = 4  # appliances that stay in memory, ready for further questions
 class Guide:
     def __init__(self, models: Models, cache: Cache, ranker: Ranker | None = None) -> None:
         self.models, self.cache, self.ranker = models, cache, ranker
-        with LOADING:  # every question needs both
-            self.retriever = shared(Sentences, models.settings.retriever, models.runtime)
-        self._rerank = models.reranker.score
+        self.retriever, self._rerank = models.retriever, models.reranker.score  # every question needs both
         self._read = cached(LRUCache(KEPT), lambda script, pdf, _: (script, pdf), Lock())(self._sections)
         self._opened = cached(LRUCache(KEPT), lambda paths, _: tuple(map(_stamp, paths)), Lock())(
             lambda paths, progress: self.open(Materials.read(*paths), progress)

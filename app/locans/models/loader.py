@@ -125,6 +125,12 @@ class Models:
         return shared(Reader, self.settings.reader, self.runtime)
 
     @on_first_use
+    def retriever(self) -> "Sentences":
+        from locans.models.sentences import Sentences
+
+        return shared(Sentences, self.settings.retriever, self.runtime)
+
+    @on_first_use
     def reranker(self) -> "Reranker":
         from locans.models.reranker import Reranker
 

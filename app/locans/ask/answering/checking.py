@@ -74,14 +74,15 @@ def check_features(inquiry: Inquiry) -> dict[str, float]:
         inquiry.request.question if wording.kind == "yesno" else f"Does this picture show {wording.subject}?"
     )
     frames, models = checked_frames(inquiry), inquiry.tools.models
+    detected = _detected(inquiry, frames[:DETECTED]) if models.tuned else {}
+    if NAMED_ALONE in detected:
+        return detected
     odds = np.clip(verdicts(inquiry, frames, question), -6, 6)
     features = glance_features(inquiry) | {"checked: best": odds.max(), "checked: mean": odds.mean()}
     if models.tuned:  # a larger answerer needs no such help
-        leaning = models.answerer.verify(blank_view(inquiry.video.cache), question)
+        (leaning,) = inquiry.shared.batch.verify(models.answerer, [blank_view(inquiry.video.cache)], question)
         features |= {"checked: on a blank picture": np.clip(leaning, -6, 6)}
-        detected = _detected(inquiry, frames[:DETECTED])
-        return detected if NAMED_ALONE in detected else features | detected
-    return features
+    return features | detected
 
 
 def _detected(inquiry: Inquiry, times: list[float]) -> dict[str, float]:

@@ -74,9 +74,7 @@ def locate(timeline: Timeline, wording: Wording, weights: Fitted) -> Places:
         return Places.only(beside(span, timeline, wording.side))
     if wording.several:
         span = matches[belief.worth(np.array(matches)).argmax()]
-    elif (
-        len(touched) < 2 or chances[timeline.during(span)].min() > UNLIKELY
-    ):  # pieces of the span's one event
+    elif len(touched) < 2 or chances[timeline.during(span)].min() > UNLIKELY:  # pieces of one event
         matches = sorted([*(match for match in matches if match not in touched), span])
     doubt = timeline.shares @ np.minimum(chances, 1 - chances) / (timeline.shares @ chances)
     return Places(belief, span, tuple(matches), float(doubt)).ordered(wording.order)

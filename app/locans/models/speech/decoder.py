@@ -34,9 +34,9 @@ class Token(NamedTuple):
 class Decoder:
     def __init__(self, folder: Path, runtime: Runtime) -> None:
         self._runtime = runtime
-        way = FUSED  # rounded, it changes words; the decoder's attention is in `_Steps`
+        # Rounded attention would change words. The decoder's own is in `_Steps`.
         self._model = runtime.place(
-            runtime.load(WhisperForConditionalGeneration, folder, attn_implementation=way)
+            runtime.load(WhisperForConditionalGeneration, folder, attn_implementation=FUSED)
         )
         int8.pack(self._model.model.decoder)
         int8.pack(self._model.proj_out)
